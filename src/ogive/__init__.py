@@ -1,0 +1,1 @@
+"""Fit a small sigmoid network to samples or a function."""

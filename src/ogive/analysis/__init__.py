@@ -1,0 +1,1 @@
+"""What a network and its samples mean: uncertainty, verdict, polynomials and proofs."""

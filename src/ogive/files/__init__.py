@@ -1,0 +1,1 @@
+"""Saved models, and writing any file safely."""

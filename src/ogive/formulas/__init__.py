@@ -1,0 +1,1 @@
+"""Mathematics as text: expressions in, formulas out."""

@@ -1,0 +1,1 @@
+"""Compiled loops. They check nothing and allocate nothing: callers do both."""

@@ -1,0 +1,1 @@
+"""The network, its axis and its calculus."""

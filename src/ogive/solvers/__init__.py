@@ -1,0 +1,1 @@
+"""Starts, steps and the choice of size."""
