@@ -197,15 +197,21 @@ class Network:
 
         return derivative(self, nu)
 
+    def gradient(self, x: ArrayLike) -> Array:
+        """The exact derivative with respect to each input, in the shape of x."""
+        from ogive.model.calculus import gradient
+
+        return gradient(self, x)
+
     def antiderivative(self) -> Callable[[ArrayLike], Array]:
         """A function of x whose derivative is the network."""
-        from ogive.model.calculus import antiderivative
+        from ogive.model.integrals import antiderivative
 
         return antiderivative(self)
 
     def integrate(self, a: Any, b: Any) -> float:
         """The integral from a to b."""
-        from ogive.model.calculus import integrate
+        from ogive.model.integrals import integrate
 
         return integrate(self, a, b)
 
