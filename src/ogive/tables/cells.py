@@ -1,0 +1,118 @@
+"""What one cell holds: a gap, a number, a clock time, a date or text."""
+
+import re
+import unicodedata
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+Cell = str | float
+
+# A cell's kind is one of these or, for a number with a unit beside it, that unit.
+GAP, TEXT, NUMBER, CLOCK, DATE = "<gap>", "<text>", "<number>", "<clock>", "<date>"
+
+MARKERS = ["NA", "N/A", "N.A.", "<NA>", "NaN", "-NaN", "NaT", "null", "None", "missing", "#NA"]
+MARKERS += ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#NV", "#WERT!"]
+MARKERS += ["-1.#IND", "1.#QNAN", "", "-", "--", "---", ".", "?"]
+_DIGITS = bytes.maketrans(b"0123456789", b"1111111111")
+_GAPS = {marker.encode().translate(_DIGITS).decode().lower() for marker in MARKERS}
+
+UNIT = re.compile(
+    r"[fpnuμmcdhkMG]?(?:m|g|s|A|V|W|J|N|K|L|l|M|Pa|Hz|Ah|Wh|eV|mol|bar|Ω|[Oo]hm)(?:/\w+)?"
+    r"|[%‰$€£]|° ?[CF]?|deg ?[CF]?|[CFhd]|(?:sec|second|min|minute|hr|hour|day|week|year)s?"
+    r"|ppm|ppb|rpm|dB|psi|rad|a\.u\.|AU|OD|RFU|counts"
+)
+QUANTITY = re.compile(
+    r"(?P<currency>[$€£]?) ?(?P<number>[-+]?[.,]?\d(?:[\d.,' ]*[\d.,])?(?:[eEdD][-+]?\d+)?)"
+    rf" ?(?P<unit>{UNIT.pattern})?"
+)
+NOTATIONS = {
+    point: re.compile(
+        rf"[-+]?(?:\d*|[1-9]\d{{0,2}}(?:[{group}' ]\d{{3}})+|[1-9]\d?(?:,\d\d)+,\d{{3}})"
+        rf"(?:[{point}]\d*)?(?:[eEdD][-+]?\d+)?"
+    )
+    for point, group in (".,", ",.")
+}
+CLOCK_TIME = re.compile(
+    r"(?P<sign>-?)(?:(?P<days>\d+)(?: days?,? |\.(?=\d\d:\d\d:)))?"
+    r"(?P<first>\d+):(?P<second>\d\d)(?::(?P<third>\d\d))?(?P<fraction>[.,]\d+)?"
+    r" ?(?P<half>[AaPp][Mm])?"
+)
+_MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zA-Z]{0,6}\.?"
+DATE_TIME = re.compile(
+    r"(?:(?i:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+    r"(?P<day>\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d{4}|\d\d)"
+    rf"|\d{{4}}[-/]\d\d|\d\d?/\d{{4}}|(?:\d\d?|\d{{4}})[-/. ]+{_MONTH}[-/, ]+\d{{1,4}}"
+    rf"|{_MONTH}[-/ ](?:\d\d?,? )?\d{{4}})"
+    r"(?:(?:T|,? +)(?P<clock>\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[AaPp][Mm])?)"
+    r" ?(?:Z|UTC|GMT)?(?P<zone>[-+]\d\d(?::?\d\d)?)?)?"
+)
+
+_PLAIN = str.maketrans("−–—‐’", "----'", "\0\x1a\ufeff\u200b\u200e\u200f")
+_LONGEST_VALUE = 100
+
+
+@dataclass
+class Grid:
+    """Rows of cells with their line numbers. Empty lines are left out, and comments set apart."""
+
+    lines: list[int] = field(default_factory=list)
+    rows: list[list[Cell]] = field(default_factory=list)
+    comments: dict[int, list[Cell]] = field(default_factory=dict)
+
+    def column(self, index: int) -> list[Cell]:
+        return [row[index] if index < len(row) else "" for row in self.rows]
+
+    def part(self, start: int, stop: int | None = None) -> "Grid":
+        return Grid(self.lines[start:stop], self.rows[start:stop])
+
+
+def plain(text: str) -> str:
+    """Undo typography, padding and the apostrophe that marks a number stored as text."""
+    if not (text.isascii() and text.isprintable()):
+        # Normalising would turn 10² into 102.
+        text = re.sub(r"(?<=\d)(?=[⁰¹²³⁴-⁹])", "^", text)
+        text = unicodedata.normalize("NFKC", text).translate(_PLAIN)
+    return text.strip().strip("'")
+
+
+def text_of(cell: Cell) -> str:
+    """A cell as one line of printable text."""
+    if not isinstance(cell, str):
+        return f"{cell:.15g}"
+    if cell.isprintable():
+        return cell.strip()
+    return "".join(filter(str.isprintable, " ".join(cell.split()))).strip()
+
+
+def quoted(cell: Cell) -> str:
+    """A cell as a message shows it."""
+    text = text_of(cell)
+    return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def masked(text: str) -> str:
+    """The text with every digit the same, which keeps its kind and makes repeats common."""
+    return text.encode().translate(_DIGITS).decode()
+
+
+def kind_of(cell: Cell) -> str:
+    return _kind_of_text(masked(cell)) if isinstance(cell, str) else NUMBER
+
+
+@lru_cache(maxsize=4096)
+def _kind_of_text(text: str) -> str:
+    text = plain(text)
+    if text.lower() in _GAPS:
+        return GAP
+    if len(text) > _LONGEST_VALUE:
+        return TEXT
+    match = QUANTITY.fullmatch(text)
+    if match and any(notation.fullmatch(match["number"]) for notation in NOTATIONS.values()):
+        return match["currency"] or match["unit"] or NUMBER
+    if CLOCK_TIME.fullmatch(text):
+        return CLOCK
+    return DATE if DATE_TIME.fullmatch(text) else TEXT
+
+
+def is_value(kind: str) -> bool:
+    return kind not in (GAP, TEXT)

@@ -1,0 +1,195 @@
+"""Delimited text: decoding it, choosing the delimiter and splitting its lines."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import TYPE_CHECKING
+
+from ogive.tables.cells import Cell, Grid, is_value, masked, plain
+from ogive.tables.layout import SAMPLE_ROWS, Kinds, kinds_of, shape_of, usual_shape
+
+if TYPE_CHECKING:
+    from _csv import Reader
+
+# In order of preference. Two spaces stand for columns whose cells may hold single spaces.
+DELIMITERS = ("\t", ";", ",", "|", "  ", " ")
+COMMENT = r" *(?:#(?!N/?A|NV|[A-Z/0]+[!?])|//|[%!] |[-=_*|+: ]*[-=_*]{4}[-=_*|+: ]*\r?$)"
+
+_COMMENT = re.compile(COMMENT)
+_COMMENT_MARK = re.compile(r"^ *(?:#+|//|[%!])")
+_TRAILING_COMMENT = re.compile(r"(?<=\d) +(?:#(?!N/?A|NV|[A-Z/0]+[!?])|//).*")
+_DATE_AND_TIME = r"\d+[-/.]\d+[-/.]\d+ \d+:\S+(?: [AP]M)?"
+_WORDS = re.compile(rf'"[^"]*"|{_DATE_AND_TIME}|\S+')
+_PHRASES = re.compile(r'"[^"]*"|\S+(?: \S+)*')
+_WORDS_WITH_UNITS = re.compile(r"\S+(?: [(\[][^)\]]*[)\]])?")
+_CONTROLS = re.compile(rb"[\x00-\x08\x0e-\x19]")
+_END = "\ue000"  # a last line that an open quote would swallow
+_MAX_LINE = 1 << 24
+
+
+def to_utf8(data: bytes, encoding: str | None) -> bytes:
+    if encoding:
+        try:
+            data = data.decode(encoding).encode()
+        except LookupError:
+            raise ValueError(f"there is no text encoding called {encoding!r}") from None
+    elif not data.isascii() or b"\0" in data[:2]:
+        from charset_normalizer import from_bytes
+
+        # Left to choose freely, the library reads °C as Chinese.
+        match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
+        if match is None:
+            raise ValueError("is binary, or text in a rare encoding that --encoding must name")
+        data = str(match).encode()
+    start = data[:4096].rstrip(b"\0")
+    if len(_CONTROLS.findall(start)) > 2 + len(start) / 20:
+        raise ValueError("is binary, or text in a rare encoding that --encoding must name")
+    return data.removeprefix("\ufeff".encode())
+
+
+def lines_of(data: bytes) -> Iterator[str]:
+    """Lines with their ends as they stand, so that their lengths add up to offsets."""
+    return io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
+
+
+def first_lines(data: bytes, skip: int) -> list[str]:
+    """Enough lines to find the table in."""
+    lines: list[str] = []
+    filled = size = 0
+    for line in islice(lines_of(data), skip, None):
+        if len(line) > _MAX_LINE:
+            raise ValueError(f"has a line longer than the limit of {_MAX_LINE:,} characters")
+        lines.append(line)
+        size += len(line)
+        filled += not (line.isspace() or _COMMENT.match(line))
+        if filled >= SAMPLE_ROWS or (size > 300_000 and filled > 200):
+            break
+    return lines
+
+
+@dataclass(frozen=True)
+class Splitter:
+    delimiter: str
+    width: int = 0
+    # Where the cells of a usual row start and end, if spaces align them.
+    spans: tuple[tuple[int, int], ...] = ()
+
+    @property
+    def spaced(self) -> bool:
+        return self.delimiter[0] == " "
+
+    def cells(self, line: str) -> list[Cell]:
+        if not self.spaced:
+            return list(next(self._reader([line.rstrip("\r\n")]), []))
+        words = (_WORDS if self.delimiter == " " else _PHRASES).findall(line)
+        if self.width and len(words) != self.width:
+            words = self._refit(line) or words
+        return [word.strip('"') for word in words]
+
+    def grid(self, lines: Iterable[str], first: int, *, whole: bool = True) -> Grid:
+        """Split lines numbered from `first`. Unless they are the whole, a quote may stay open."""
+        grid = Grid()
+        rows = self._rows(self._without_comments(lines, first, grid), first, whole)
+        for line, cells in rows:
+            if (cells and str(cells[0])[:1].isalnum()) or plain("".join(map(str, cells))):
+                grid.lines.append(line)
+                grid.rows.append(cells)
+        return grid
+
+    def _reader(self, lines: Iterable[str]) -> "Reader":
+        return csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True)
+
+    def _without_comments(self, lines: Iterable[str], first: int, grid: Grid) -> Iterator[str]:
+        for number, line in enumerate(lines, first):
+            if not line[0].isdigit() and _COMMENT.match(line):
+                grid.comments[number] = self.cells(_COMMENT_MARK.sub("", line[:100_000]))
+                yield ""
+            elif ("#" in line or "//" in line) and '"' not in line:
+                yield _TRAILING_COMMENT.sub("", line)
+            else:
+                yield line
+
+    def _rows(
+        self, lines: Iterable[str], first: int, whole: bool
+    ) -> Iterator[tuple[int, list[Cell]]]:
+        if self.spaced:
+            yield from enumerate(map(self.cells, lines), first)
+            return
+        reader, line = self._reader(chain(lines, [_END])), first
+        try:
+            for cells in reader:
+                if cells == [_END]:
+                    return
+                following = first + reader.line_num
+                if following > line + 1 and self._swallows_rows(cells):
+                    if not whole and cells[-1].endswith(_END):
+                        return
+                    raise csv.Error
+                yield line, cells  # type: ignore[misc]
+                line = following
+        except csv.Error:
+            raise ValueError(f"line {line}: a quote opens and is not closed") from None
+
+    def _swallows_rows(self, cells: list[str]) -> bool:
+        """Whether a cell of several lines runs to the end of the file or holds a row of data."""
+        inner = (line for cell in cells for line in cell.splitlines()[1:])
+        return cells[-1].endswith(_END) or any(
+            len(kinds) >= self.width > 1 and sum(map(is_value, kinds)) > 1
+            for kinds in (kinds_of(line.split(self.delimiter)) for line in inner)
+        )
+
+    def _refit(self, line: str) -> list[str] | None:
+        """Split a line whose names hold spaces, or whose empty cells show only by position."""
+        unlabelled = re.sub(r"^\s*\w+:\s", "", line)
+        for pattern in (_PHRASES, _WORDS_WITH_UNITS, _WORDS):
+            for text in (line, unlabelled):
+                if len(words := pattern.findall(text)) == self.width:
+                    return words
+        cells = [""] * len(self.spans)
+        for word in _WORDS.finditer(line):
+            under = [
+                n for n, (a, b) in enumerate(self.spans) if a < word.end() and word.start() < b
+            ]
+            if len(under) != 1 or cells[under[0]]:
+                return None
+            cells[under[0]] = word[0]
+        return cells
+
+
+def choose_splitter(lines: list[str], delimiters: tuple[str, ...]) -> Splitter:
+    """The delimiter that finds most values, and then least text, in rows of one width."""
+    lines = [line for line in lines if not _COMMENT.match(line)]
+    spread = lines[:: 1 + sum(map(len, lines)) // 100_000] if len(lines) > 20 else lines
+    text = _TRAILING_COMMENT.sub("", masked("\n".join(line.rstrip("\r\n") for line in spread)))
+    counts = Counter(text.split("\n"))
+    candidates = [mark for mark in delimiters if mark in text or mark in (delimiters[0], " ")]
+    best = max((_try(Splitter(delimiter), counts) for delimiter in candidates), key=lambda t: t[0])
+    return best[1]
+
+
+def _try(splitter: Splitter, lines: Counter[str]) -> tuple[tuple[int, int], Splitter]:
+    try:
+        kinds = {line: kinds_of(splitter.cells(line)) for line in lines}
+    except csv.Error:
+        return (-1, 0), splitter
+    rows: Counter[Kinds] = Counter()
+    for line, count in lines.items():
+        rows[kinds[line]] += count
+    shape = usual_shape(rows)
+    if shape is None:
+        return (0, 0), splitter
+    width, text_columns = shape
+    values = sum(n * sum(map(is_value, row)) for row, n in rows.items() if len(row) == width)
+    usual = [line for line in lines if shape_of(kinds[line]) == shape and "1" in line]
+    spans = _spans(usual, width) if splitter.spaced else ()
+    return (values, -len(text_columns)), Splitter(splitter.delimiter, width, spans)
+
+
+def _spans(lines: list[str], width: int) -> tuple[tuple[int, int], ...]:
+    rows = [[word.span() for word in _WORDS.finditer(line)] for line in lines if "  " in line]
+    columns = zip(*(row for row in rows if len(row) == width), strict=True)
+    return tuple((min(a for a, _ in spans), max(b for _, b in spans)) for spans in columns)
