@@ -86,6 +86,14 @@ class Formula:
     def inputs(self) -> int:
         return len(self.origin)
 
+    @property
+    def reach(self) -> Array:
+        """A row of the least and a row of the greatest u, which are infinite with no domain."""
+        if self.domain is None:
+            return np.outer([-np.inf, np.inf], np.ones(self.inputs))
+        with np.errstate(divide="ignore"):
+            return (np.log(self.domain) if self.scale == "log" else self.domain) - self.origin
+
     def names(self, pattern: str = "x{}", first: int = 1) -> list[str]:
         """x, or with several inputs x1, x2 and so on."""
         if self.inputs == 1:
@@ -102,6 +110,10 @@ class Formula:
     def terms(self, notation: Notation, variables: Sequence[str]) -> list[str]:
         """The signed terms of the sum, given how each u is written."""
         terms = notation.constant(self.offset) + notation.products(self.slope, variables)
+        return terms + self.unit_terms(notation, variables)
+
+    def unit_terms(self, notation: Notation, variables: Sequence[str]) -> list[str]:
+        terms = []
         for height, weight, bias in zip(self.height, self.weight, self.bias, strict=True):
             z = notation.sum(notation.products(weight, variables) + notation.constant(bias))
             terms.append(notation.term(height, notation.unit.format(z)))

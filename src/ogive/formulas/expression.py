@@ -27,7 +27,6 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _HINTS = {
-    "=": "give only the right-hand side, with no =",
     ",": "a comma only separates the arguments of min and max; write decimals with a point",
     "|": "write abs(x) for |x|",
     "√": "write sqrt(x) for √x",
@@ -123,6 +122,9 @@ class _Parser:
     def whole(self) -> tuple[float | str, ...]:
         if self.unread[-1].kind == "end":
             raise ValueError('the expression is empty; give one such as "exp(-x^2)"')
+        for token in self.unread:
+            if token.text == "=":
+                self.refuse(token, "give only the right-hand side, with no =")
         self.sum()
         if self.unread[-1].kind != "end":
             self.refuse_after_value()

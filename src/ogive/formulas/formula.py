@@ -43,7 +43,7 @@ def _step_terms(formula: Formula, tolerance: float) -> list[str]:
     offset, slope, height, midpoint, width = _shortened(
         tolerance,
         (np.array([formula.offset]), 1.0),
-        (formula.slope, _reach(formula)),
+        (formula.slope, abs(formula.reach).max(axis=0)),
         (formula.height, 1.0),
         (midpoint, steepness * _STEEPEST),
         # With no effect at all, a width could be shortened to zero.
@@ -61,7 +61,7 @@ def _step_terms(formula: Formula, tolerance: float) -> list[str]:
 
 def _weight_terms(formula: Formula, tolerance: float) -> list[str]:
     """Each unit as height*sigmoid(weight*x + bias)."""
-    reach, steepness = _reach(formula), abs(formula.height) * _STEEPEST
+    reach, steepness = abs(formula.reach).max(axis=0), abs(formula.height) * _STEEPEST
     offset, slope, height, weight, bias = _shortened(
         tolerance,
         (np.array([formula.offset]), 1.0),
@@ -74,14 +74,6 @@ def _weight_terms(formula: Formula, tolerance: float) -> list[str]:
         formula, offset=offset[0], slope=slope, height=height, weight=weight, bias=bias
     )
     return short.terms(_PLAIN, formula.centred(_PLAIN, formula.names()))
-
-
-def _reach(formula: Formula) -> Array:
-    """The largest |u| over the domain, for each input."""
-    if formula.domain is None:
-        return np.full(formula.inputs, np.inf)
-    ends = np.log(formula.domain) if formula.scale == "log" else formula.domain
-    return np.asarray(abs(ends - formula.origin).max(axis=0))
 
 
 def _shortened(tolerance: float, *groups: tuple[Array, Array | float]) -> list[Array]:

@@ -1,0 +1,1 @@
+"""The ball arithmetic behind `certify`. Everything here needs python-flint."""

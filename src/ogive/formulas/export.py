@@ -1,0 +1,38 @@
+"""Writing a network for other programs."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ogive.model.network import Network
+
+FORMATS = ("python", "c", "excel", "latex", "tanh", "onnx")
+
+
+def export(network: "Network", format: str, *, name: str = "f") -> str | bytes:
+    """The network as text in one of `FORMATS`, or as bytes for "onnx"."""
+    # The command reads FORMATS for its help, which must not wait for Numba.
+    from ogive.formulas import graph, one_line, source
+    from ogive.formulas.description import Formula
+
+    if format not in FORMATS:
+        raise ValueError(f"format must be one of {', '.join(FORMATS)}, not {format!r:.40}")
+    if not isinstance(name, str):
+        raise TypeError(f"name must be text, not {name!r:.40}")
+    if not (name.isascii() and name.isidentifier() and name[0].isalpha()):
+        raise ValueError(
+            f"name must be a letter followed by letters, digits or underscores, not {name!r:.40}"
+        )
+    formula = Formula.of(network)
+    match format:
+        case "python":
+            return source.python(formula, name)
+        case "c":
+            return source.c(formula, name)
+        case "excel":
+            return one_line.excel(formula)
+        case "latex":
+            return one_line.latex(formula, name)
+        case "tanh":
+            return one_line.tanh(formula)
+        case _:
+            return graph.onnx(formula, name)

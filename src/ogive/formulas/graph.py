@@ -1,0 +1,60 @@
+"""A formula as an ONNX graph."""
+
+from typing import Any
+
+import numpy as np
+
+from ogive.extras import needs
+from ogive.formulas.description import Formula
+
+# Old enough for any runtime in use, which may refuse what is newer than itself.
+_OPSET, _IR_VERSION = 13, 7
+
+
+def onnx(formula: Formula, name: str) -> bytes:
+    """A model from `x`, float64 of shape (n, inputs), to `y` of shape (n, 1)."""
+    with needs("onnx", "exporting to ONNX"):
+        from onnx import TensorProto, helper, numpy_helper
+
+    nodes, constants = [], []
+
+    def constant(label: str, value: Any) -> str:
+        constants.append(numpy_helper.from_array(np.asarray(value, dtype=np.float64), label))
+        return label
+
+    def node(operator: str, result: str, *operands: str) -> str:
+        nodes.append(helper.make_node(operator, operands, [result]))
+        return result
+
+    x = node("Log", "log_x", "x") if formula.scale == "log" else "x"
+    u = node("Sub", "unbounded_u", x, constant("origin", formula.origin))
+    # Infinity times a zero weight would be NaN.
+    largest = np.finfo(float).max
+    u = node("Clip", "u", u, constant("least", -largest), constant("most", largest))
+    y = node("MatMul", "line", u, constant("slope", formula.slope[:, None]))
+    if formula.height.size:
+        # A runtime's own Sigmoid need not keep the lower tail's digits.
+        z = node("MatMul", "product", u, constant("minus_weight", -formula.weight.T))
+        z = node("Sub", "minus_z", z, constant("bias", formula.bias))
+        one = constant("one", 1.0)
+        units = node("Div", "sigmoid", one, node("Add", "divisor", one, node("Exp", "exp", z)))
+        steps = node("MatMul", "steps", units, constant("height", formula.height[:, None]))
+        y = node("Add", "sum", y, steps)
+    node("Add", "y", y, constant("offset", formula.offset))
+    graph = helper.make_graph(
+        nodes,
+        name,
+        [helper.make_tensor_value_info("x", TensorProto.DOUBLE, ["n", formula.inputs])],
+        [helper.make_tensor_value_info("y", TensorProto.DOUBLE, ["n", 1])],
+        constants,
+    )
+    model = helper.make_model(
+        graph,
+        producer_name="ogive",
+        doc_string=" ".join(formula.notes(formula.names())),
+        ir_version=_IR_VERSION,
+        opset_imports=[helper.make_opsetid("", _OPSET)],
+    )
+    if formula.domain is not None:
+        helper.set_model_props(model, {"domain": str(formula.domain.tolist())})
+    return bytes(model.SerializeToString())

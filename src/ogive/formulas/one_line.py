@@ -1,0 +1,102 @@
+"""A formula as a single expression: for a spreadsheet, for PyBaMM and BPX, and for LaTeX."""
+
+import math
+from dataclasses import replace
+from decimal import Decimal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ogive.formulas.description import Formula, Notation, digits
+from ogive.model.calculus import sigmoid_derivative
+
+_EXCEL_CHARACTERS = 8192
+_EXCEL_EPOCH = np.datetime64("1899-12-30")
+
+
+def excel(formula: Formula) -> str:
+    """One cell's formula of the input in A1; several inputs are in A1, B1 and so on."""
+    cells = [f"{_column(index)}1" for index in range(formula.inputs)]
+    if formula.epoch is not None:
+        days = (formula.epoch - _EXCEL_EPOCH) / np.timedelta64(1, "D")
+        domain = None if formula.domain is None else formula.domain + days
+        formula = replace(formula, origin=np.array([days]), epoch=None, domain=domain)
+    # N() of a text is zero: the usual way to leave a note in a formula.
+    notes = "".join(f'+N("{note}")' for note in formula.notes(cells))
+    for number, note in (_all_digits, notes), (_fifteen_digits, notes), (_fifteen_digits, ""):
+        # EXP overflows into an error, and so does LN(0), where the network has a limit.
+        notation = Notation("/(1+EXP(MIN(700,-({}))))", "IF({0}=0,-1E+99,LN({0}))", "*", number)
+        terms = formula.terms(notation, formula.centred(notation, cells))
+        text = "=" + notation.sum(terms).replace(" ", "") + note
+        if len(text) <= _EXCEL_CHARACTERS:
+            return text
+    raise ValueError(
+        f"the formula has {len(text):,} characters, but an Excel cell holds at most "
+        f"{_EXCEL_CHARACTERS:,}; fit fewer units or choose another format"
+    )
+
+
+def _column(index: int) -> str:
+    before, letter = divmod(index, 26)
+    return (_column(before - 1) if before else "") + chr(ord("A") + letter)
+
+
+def _fifteen_digits(value: float) -> str:
+    """Excel cuts a number off after 15 digits, and refuses one near the limits of a float."""
+    return f"{min(value, 9.99999999999999e307) if value > 1e-307 else 0:.15G}"
+
+
+def _all_digits(value: float) -> str:
+    """A sum of two short numbers gives back the digits that cancelling heights need."""
+    head = _fifteen_digits(value)
+    rest = Decimal(value) - Decimal(float(head))
+    if not 1e-307 < abs(rest) < 1e300:
+        return head
+    return f"({head}{float(rest):+.2G})"
+
+
+def tanh(formula: Formula) -> str:
+    """A Python expression of x and tanh, by σ(z) = (1 + tanh(z/2))/2. It has no room for notes."""
+    toes = _huge_toes(formula)
+    height, weight, bias = formula.height / 2, formula.weight / 2, formula.bias / 2
+    offset = math.fsum([formula.offset, *height[~toes]])
+    steps = replace(
+        formula, offset=offset, height=height[~toes], weight=weight[~toes], bias=bias[~toes]
+    )
+    tails = replace(formula, height=height[toes], weight=weight[toes], bias=bias[toes])
+    step = Notation(unit=" * tanh({})", times=" * ")
+    tail = Notation(unit=" * exp(2 * ({0})) * (1 - tanh({0}))", times=" * ")
+    variables = formula.centred(step, formula.names())
+    return step.sum(steps.terms(step, variables) + tails.unit_terms(tail, variables))
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def _huge_toes(formula: Formula) -> NDArray[np.bool_]:
+    """Units that act as exponentials over the domain, where 1 + tanh would lose six digits."""
+    highest = np.nansum(np.fmax(*(formula.weight * end for end in formula.reach)), axis=1)
+    size = abs(formula.height) @ sigmoid_derivative(highest + formula.bias, 0)
+    return np.asarray(abs(formula.height) > 1e6 * (size + abs(formula.offset)))
+
+
+def latex(formula: Formula, name: str) -> str:
+    """An amsmath `aligned` block for math mode, with a line for each term."""
+    notation = Notation(r"\,\sigma({})", r"\ln({})", r"\,", _latex_number)
+    names = formula.names("x_{{{}}}")
+    terms = formula.terms(notation, formula.centred(notation, names))
+    title = name if len(name) == 1 else r"\mathrm{" + name.replace("_", r"\_") + "}"
+    lines = [
+        f"{title}({', '.join(names)}) &= {notation.sum(terms[:1])}",
+        *(rf"&\quad {term}" for term in terms[1:]),
+        r"\sigma(z) &= \frac{1}{1 + e^{-z}}",
+    ]
+    if formula.epoch is not None:
+        lines.append(rf"x &= \text{{days since {formula.epoch}}}")
+    if formula.domain is not None:
+        for variable, low, high in zip(names, *formula.domain, strict=True):
+            lines.append(rf"{variable} &\in [{_latex_number(low)}, {_latex_number(high)}]")
+    return "\\begin{aligned}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}"
+
+
+def _latex_number(value: float) -> str:
+    mantissa, _, exponent = digits(value).partition("e")
+    return rf"{mantissa} \times 10^{{{int(exponent)}}}" if exponent else mantissa

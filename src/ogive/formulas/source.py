@@ -1,0 +1,104 @@
+"""A formula as source code, in Python and in C."""
+
+import keyword
+
+from ogive.formulas.description import Formula, Notation
+
+_C_KEYWORDS = """alignas alignof asm auto bool break case char const constexpr continue default do
+    double else enum extern false float for goto if inline int linux long main nullptr register
+    restrict return short signed sizeof static static_assert struct switch thread_local true
+    typedef typeof typeof_unqual union unix unsigned void volatile while"""
+_C_FUNCTIONS = """abs acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh drem erf
+    erfc exp exp10 exp2 expm1 fabs fdim finite floor fma fmax fmin fmod frexp gamma hypot ilogb
+    isinf isnan j0 j1 jn ldexp lgamma llrint llround log log10 log1p log2 logb lrint lround modf nan
+    nearbyint nextafter nexttoward pow remainder remquo rint round scalb scalbln scalbn significand
+    sin sinh sqrt tan tanh tgamma trunc y0 y1 yn"""
+_C_MACROS = """HUGE_VAL INFINITY NAN double_t float_t fpclassify isfinite isgreater isgreaterequal
+    isless islessequal islessgreater isnormal isunordered math_errhandling signbit signgam"""
+_TAKEN_IN_C = {
+    *_C_KEYWORDS.split(),
+    *_C_MACROS.split(),
+    *(name + suffix for name in _C_FUNCTIONS.split() for suffix in ("", "f", "l")),
+}
+
+
+def python(formula: Formula, name: str) -> str:
+    """A module that defines one function of a NumPy array."""
+    if keyword.iskeyword(name) or name == "np":
+        raise ValueError(f"the name {name!r} is taken in Python; choose another")
+    notation = Notation(unit=" * sigmoid({})", log="np.log({})", times=" * ")
+    names, variables = formula.names("x[..., {}]", first=0), formula.names("u{}", first=0)
+    notes = " ".join(["A sum of sigmoids, written by ogive.", *formula.notes(names)])
+    conversion = ["x = np.asarray(x, dtype=np.float64)"]
+    if formula.inputs > 1:
+        conversion += [
+            f"if x.shape[-1:] != ({formula.inputs},):",
+            f'    raise ValueError("x must have shape (points, {formula.inputs})")',
+        ]
+    if formula.epoch is not None:
+        conversion[:0] = [
+            'if np.asarray(x).dtype.kind in "MOU":  # Dates are accepted too.',
+            f'    elapsed = np.asarray(x, "datetime64[us]") - np.datetime64("{formula.epoch}")',
+            '    x = elapsed / np.timedelta64(1, "D")',
+        ]
+    body = [
+        '"""' + notes.replace(". ", ".\n    ") + '\n    """',
+        "",
+        "def sigmoid(z):",
+        "    return 1 / (1 + np.exp(-z))",
+        "",
+        *conversion,
+        "# Far from a step exp overflows, which gives the right limit.",
+        'with np.errstate(over="ignore", divide="ignore", invalid="ignore"):',
+        *(
+            f"    {variable} = {_bare(value)}"
+            for variable, value in zip(variables, formula.centred(notation, names), strict=True)
+        ),
+        f"    y = np.where(np.isnan({variables[0]}), np.nan, 0.0)",
+        *(f"    y {term[0]}={term[1:]}" for term in formula.terms(notation, variables)),
+        "return y[()]",
+    ]
+    return f"import numpy as np\n\n\ndef {name}(x):\n{_indented(body)}"
+
+
+def c(formula: Formula, name: str) -> str:
+    """A C89 file that defines one function. It can neither overflow `exp` nor allocate."""
+    if name in _TAKEN_IN_C or name.startswith(("M_", "FP_")):
+        raise ValueError(f"the name {name!r} is taken in C; choose another")
+    notation = Notation(unit=f" * {name}_sigmoid({{}})", times=" * ", number=_c_number)
+    names, variables = formula.names("x[{}]", first=0), formula.names("u{}", first=0)
+    terms = formula.terms(notation, variables)
+    used = formula.weight.any(axis=0) | (formula.slope != 0)
+    inputs = zip(variables, formula.centred(notation, names), used, strict=True)
+    body = [
+        *(f"const double {variable} = {_bare(value)};" for variable, value, on in inputs if on),
+        "double y = 0.0;",
+        *([] if used.any() else ["(void)x;"]),
+        *(f"y {term[0]}={term[1:]};" for term in terms),
+        "return y;",
+    ]
+    sigmoid = (
+        f"static double {name}_sigmoid(double z)\n"
+        "{\n"
+        "    const double e = exp(-fabs(z));\n"
+        "    return (z < 0.0 ? e : 1.0) / (1.0 + e);\n"
+        "}\n\n"
+    )
+    notes = "\n   ".join(["A sum of sigmoids, written by ogive.", *formula.notes(names)])
+    parameter = "double x" if formula.inputs == 1 else f"const double x[{formula.inputs}]"
+    return (
+        f"#include <math.h>\n\n{sigmoid if formula.height.size else ''}"
+        f"/* {notes} */\ndouble {name}({parameter})\n{{\n{_indented(body)}}}\n"
+    )
+
+
+def _c_number(value: float) -> str:
+    return repr(float(value))
+
+
+def _bare(value: str) -> str:
+    return value[1:-1] if value.startswith("(") else value
+
+
+def _indented(lines: list[str]) -> str:
+    return "".join(f"    {line}\n" if line else "\n" for line in lines)

@@ -1,0 +1,112 @@
+"""Each export, run by the program that it is written for."""
+
+import ctypes
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from ogive import Network
+from tests.sample_networks import NETWORKS, ONE_INPUT, as_numbers, points, rounding
+
+pytestmark = pytest.mark.consumers
+
+STEEP = Network([1000, 0], [-1000, 0], [10, 2])
+FAR_OUTSIDE = np.array([0, 1e300, -1e300, 5, -5])
+CASES = {name: (network, points(network), rounding(network)) for name, network in NETWORKS.items()}
+CASES["far outside"] = STEEP, FAR_OUTSIDE, 0
+
+
+def run(program, *arguments, folder):
+    if not shutil.which(program):
+        pytest.skip(f"{program} is not installed")
+    done = subprocess.run([program, *arguments], cwd=folder, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def check(name, values, slack=0):
+    network, x, tolerance = CASES[name]
+    assert_allclose(values, network(x), rtol=0, atol=tolerance + slack, err_msg=name)
+
+
+def rows(name):
+    network, x, _ = CASES[name]
+    return as_numbers(network, x).reshape(len(x), -1)
+
+
+@pytest.fixture
+def pybamm(monkeypatch):
+    monkeypatch.setenv("PYBAMM_DISABLE_TELEMETRY", "true")
+    return pytest.importorskip("pybamm")
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_gcc(name, tmp_path):
+    network = CASES[name][0]
+    (tmp_path / "f.c").write_text(network.export("c"))
+    strict = "-std=c89", "-pedantic", "-Wall", "-Wextra", "-Werror", "-O2"
+    run("gcc", *strict, "-shared", "-fPIC", "f.c", "-o", "f.so", "-lm", folder=tmp_path)
+    function = ctypes.CDLL(str(tmp_path / "f.so")).f
+    function.restype = ctypes.c_double
+    argument = ctypes.c_double if network.inputs == 1 else ctypes.c_double * network.inputs
+    check(name, [function(argument(*row)) for row in rows(name)])
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_onnxruntime(name):
+    onnx, runtime = pytest.importorskip("onnx"), pytest.importorskip("onnxruntime")
+    runtime.disable_telemetry_events()
+    network = CASES[name][0]
+    graph = network.export("onnx")
+    onnx.checker.check_model(graph, full_check=True)
+    session = runtime.InferenceSession(graph)
+    check(name, session.run(["y"], {"x": rows(name)})[0][:, 0])
+    assert ("Valid for" in session.get_modelmeta().description) == (network.domain is not None)
+
+
+def test_libreoffice_calc(tmp_path):
+    openpyxl = pytest.importorskip("openpyxl")
+    from openpyxl.formula.translate import Translator
+
+    book = openpyxl.Workbook()
+    for name, (network, x, _) in CASES.items():
+        sheet, formula = book.create_sheet(name), Translator(network.export("excel"), "D1")
+        # The inputs are formulas, since openpyxl writes only 16 digits of a number.
+        for number, row in enumerate(x.reshape(len(x), -1).tolist(), start=1):
+            sheet.append([f"={cell!r}" if isinstance(cell, float) else cell for cell in row])
+            sheet[f"D{number}"] = formula.translate_formula(f"D{number}")
+    book.save(tmp_path / "book.xlsx")
+    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
+    conversion = "--headless", "--convert-to", "xlsx", "--outdir", "out", "book.xlsx"
+    run("soffice", profile, *conversion, folder=tmp_path)
+    computed = openpyxl.load_workbook(tmp_path / "out" / "book.xlsx", data_only=True)
+    for name, (network, x, tolerance) in CASES.items():
+        values = [cell.value for cell in computed[name]["D"]]
+        # Calc saves 15 digits of a result.
+        assert_allclose(values, network(x), rtol=1e-14, atol=tolerance, err_msg=name)
+
+
+def test_pdflatex(tmp_path):
+    formulas = [network.export("latex", name="u_1") for network in NETWORKS.values()]
+    body = "\n".join(rf"\[{formula}\]" for formula in formulas)
+    (tmp_path / "all.tex").write_text(
+        rf"\documentclass{{article}}\usepackage{{amsmath}}\begin{{document}}{body}\end{{document}}"
+    )
+    run("pdflatex", "-interaction=nonstopmode", "all.tex", folder=tmp_path)
+    assert (tmp_path / "all.pdf").read_bytes().startswith(b"%PDF")
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+@pytest.mark.parametrize("name", [n for n in [*ONE_INPUT, "far outside"] if "log" not in n])
+def test_bpx_and_pybamm(name, pybamm, tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))  # BPX leaves a file for each function.
+    text = pytest.importorskip("bpx").Function.validate(CASES[name][0].export("tanh"))
+    x = rows(name)[:, 0].tolist()
+    check(name, list(map(text.to_python_function(), x)))
+    symbolic = text.to_python_function("from pybamm import exp, tanh, cosh")
+    tree = pybamm.Scalar(0) + symbolic(pybamm.InputParameter("x"))
+    # PyBaMM multiplies out weight * (x - origin), which costs the rounding of x.
+    slack = np.spacing(1.7e9) * 0.05 if name == "far" else 0
+    check(name, [np.ravel(tree.evaluate(inputs={"x": each}))[0] for each in x], slack)
