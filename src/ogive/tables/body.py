@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from ogive.tables.cells import (
     CLOCK,
+    DATE,
     GAP,
     NUMBER,
     TEXT,
@@ -36,6 +37,9 @@ _SUMMARY = re.compile(
     r"|min(?:imum)?|max(?:imum)?)\.?|\D+[:=]",
     re.IGNORECASE,
 )
+
+_DATE_NAME = re.compile(r"dat[eu]|day|time|yyyy", re.IGNORECASE)
+_COMPACT_DATE = re.compile(r"(?:1[89]|2[01])\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])")
 
 
 @dataclass
@@ -97,6 +101,8 @@ class Body:
     def _notation(self, column: int) -> Notation:
         kind = self.layout.kinds[column] if column < len(self.layout.kinds) else GAP
         sample = self.layout.sample.column(column)
+        if _DATE_NAME.search(self.names[column]) and _are_compact_dates(sample):
+            kind = DATE
         decimal = self.decimal or decimal_mark(sample) or self._common_decimal
         return Notation(kind if is_value(kind) else NUMBER, decimal, self.dayfirst, self.delimiter)
 
@@ -180,6 +186,12 @@ class Body:
                     f"{self.word} {grid.lines[row]} has {len(cells)} cells "
                     f"where the table has {self.width} columns"
                 )
+
+
+def _are_compact_dates(cells: list[Cell]) -> bool:
+    """Whether numbers are dates like 20240131. Read as numbers, they would jump at each month."""
+    texts = [text_of(cell) for cell in cells if kind_of(cell) == NUMBER]
+    return bool(texts) and all(map(_COMPACT_DATE.fullmatch, texts))
 
 
 def _label(cells: list[Cell]) -> str:

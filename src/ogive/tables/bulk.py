@@ -18,7 +18,7 @@ from ogive.tables.columns import Array, Notation
 from ogive.tables.text import COMMENT, Splitter, lines_of
 
 _TAIL_LINES = 100
-_COMMENT_LINE = re.compile(rf"\n{COMMENT}[^\r\n]*".encode(), re.MULTILINE)
+_COMMENT_LINE = re.compile(rf"\n{COMMENT.pattern}[^\r\n]*".encode(), re.MULTILINE)
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ][\d:.]+(?P<zone>Z|[-+][\d:]+)?)?")
 _NULLS = sorted({case for marker in MARKERS for case in (marker, marker.lower(), marker.upper())})
 _SPACE, _NEWLINE = b" \n"
@@ -113,7 +113,7 @@ class Bulk:
                 column_names=[str(column) for column in range(self._splitter.width)],
                 block_size=max(1 << 20, 2000 * self._splitter.width),
             ),
-            csv.ParseOptions(self._splitter.delimiter[0], ignore_empty_lines=False),
+            csv.ParseOptions(delimiter=self._splitter.delimiter[0], ignore_empty_lines=False),
             csv.ConvertOptions(
                 column_types={str(column): kind for column, kind in types.items()},
                 include_columns=[str(column) for column in types],

@@ -41,7 +41,7 @@ _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zA-Z]{0,6}\.?"
 DATE_TIME = re.compile(
     r"(?:(?i:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
     r"(?P<day>\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d{4}|\d\d)"
-    rf"|\d{{4}}[-/]\d\d|\d\d?/\d{{4}}|(?:\d\d?|\d{{4}})[-/. ]+{_MONTH}[-/, ]+\d{{1,4}}"
+    rf"|\d{{8}}|\d{{4}}[-/]\d\d|\d\d?/\d{{4}}|(?:\d\d?|\d{{4}})[-/. ]+{_MONTH}[-/, ]+\d{{1,4}}"
     rf"|{_MONTH}[-/ ](?:\d\d?,? )?\d{{4}})"
     r"(?:(?:T|,? +)(?P<clock>\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[AaPp][Mm])?)"
     r" ?(?:Z|UTC|GMT)?(?P<zone>[-+]\d\d(?::?\d\d)?)?)?"

@@ -183,7 +183,9 @@ def _first_data_row(grid: Grid, rows: list[Kinds], pattern: Pattern, block: _Blo
             fills_row = len(cells) >= pattern.width and adjoin(grid, position, clean)
             belongs = under_names or (fills_row and cells[0] != "") or (others > 0 and fills_row)
         else:
-            belongs = block.has_heading and set(rows[position]) == {GAP}
+            # NA is a gap, but a dash may as well say that a column has no unit.
+            is_marked = any(str(cell).strip("- ") for cell in cells)
+            belongs = block.has_heading and set(rows[position]) == {GAP} and is_marked
         if belongs:
             return position
     return clean

@@ -13,10 +13,11 @@ import numpy as np
 from ogive.tables.arrays import read_npy
 from ogive.tables.body import Body
 from ogive.tables.cells import GAP, Grid, is_value, quoted, text_of
+from ogive.tables.delimiters import DELIMITERS, choose_splitter
 from ogive.tables.layout import Layout, find_layout, kinds_of, lies_sideways
 from ogive.tables.names import counts_rows, find_headings
 from ogive.tables.table import Table, naming
-from ogive.tables.text import DELIMITERS, choose_splitter, first_lines, lines_of, to_utf8
+from ogive.tables.text import first_lines, lines_of, to_utf8
 
 MAX_BYTES = 2 << 30
 BULK_BYTES = 1 << 19  # Below this, importing Arrow takes longer than it saves.

@@ -1,32 +1,30 @@
-"""Delimited text: decoding it, choosing the delimiter and splitting its lines."""
+"""Delimited text: decoding it and splitting its lines."""
 
 import csv
 import io
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 from typing import TYPE_CHECKING
 
-from ogive.tables.cells import Cell, Grid, is_value, masked, plain
-from ogive.tables.layout import SAMPLE_ROWS, Kinds, kinds_of, shape_of, usual_shape
+from ogive.tables.cells import Cell, Grid, is_value, plain
+from ogive.tables.layout import SAMPLE_ROWS, kinds_of
 
 if TYPE_CHECKING:
     from _csv import Reader
 
-# In order of preference. Two spaces stand for columns whose cells may hold single spaces.
-DELIMITERS = ("\t", ";", ",", "|", "  ", " ")
-COMMENT = r" *(?:#(?!N/?A|NV|[A-Z/0]+[!?])|//|[%!] |[-=_*|+: ]*[-=_*]{4}[-=_*|+: ]*\r?$)"
-
-_COMMENT = re.compile(COMMENT)
+COMMENT = re.compile(
+    r" *(?:#(?!N/?A|NV|[A-Z/0]+[!?])|//|[%!] |[-=_*|+: ]*[-=_*]{4}[-=_*|+: ]*\r?$)"
+)
 _COMMENT_MARK = re.compile(r"^ *(?:#+|//|[%!])")
-_TRAILING_COMMENT = re.compile(r"(?<=\d) +(?:#(?!N/?A|NV|[A-Z/0]+[!?])|//).*")
+TRAILING_COMMENT = re.compile(r"(?<=\d) +(?:#(?!N/?A|NV|[A-Z/0]+[!?])|//).*")
 _DATE_AND_TIME = r"\d+[-/.]\d+[-/.]\d+ \d+:\S+(?: [AP]M)?"
-_WORDS = re.compile(rf'"[^"]*"|{_DATE_AND_TIME}|\S+')
+WORDS = re.compile(rf'"[^"]*"|{_DATE_AND_TIME}|\S+')
 _PHRASES = re.compile(r'"[^"]*"|\S+(?: \S+)*')
 _WORDS_WITH_UNITS = re.compile(r"\S+(?: [(\[][^)\]]*[)\]])?")
 _CONTROLS = re.compile(rb"[\x00-\x08\x0e-\x19]")
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # Nearly anything is valid in the last.
 _END = "\ue000"  # a last line that an open quote would swallow
 _MAX_LINE = 1 << 24
 
@@ -41,7 +39,8 @@ def to_utf8(data: bytes, encoding: str | None) -> bytes:
         from charset_normalizer import from_bytes
 
         # Left to choose freely, the library reads °C as Chinese.
-        match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
+        matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=10)
+        match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
         if match is None:
             raise ValueError("is binary, or text in a rare encoding that --encoding must name")
         data = str(match).encode()
@@ -65,7 +64,7 @@ def first_lines(data: bytes, skip: int) -> list[str]:
             raise ValueError(f"has a line longer than the limit of {_MAX_LINE:,} characters")
         lines.append(line)
         size += len(line)
-        filled += not (line.isspace() or _COMMENT.match(line))
+        filled += not (line.isspace() or COMMENT.match(line))
         if filled >= SAMPLE_ROWS or (size > 300_000 and filled > 200):
             break
     return lines
@@ -85,7 +84,7 @@ class Splitter:
     def cells(self, line: str) -> list[Cell]:
         if not self.spaced:
             return list(next(self._reader([line.rstrip("\r\n")]), []))
-        words = (_WORDS if self.delimiter == " " else _PHRASES).findall(line)
+        words = (WORDS if self.delimiter == " " else _PHRASES).findall(line)
         if self.width and len(words) != self.width:
             words = self._refit(line) or words
         return [word.strip('"') for word in words]
@@ -105,11 +104,11 @@ class Splitter:
 
     def _without_comments(self, lines: Iterable[str], first: int, grid: Grid) -> Iterator[str]:
         for number, line in enumerate(lines, first):
-            if not line[0].isdigit() and _COMMENT.match(line):
+            if not line[0].isdigit() and COMMENT.match(line):
                 grid.comments[number] = self.cells(_COMMENT_MARK.sub("", line[:100_000]))
                 yield ""
             elif ("#" in line or "//" in line) and '"' not in line:
-                yield _TRAILING_COMMENT.sub("", line)
+                yield TRAILING_COMMENT.sub("", line)
             else:
                 yield line
 
@@ -145,12 +144,12 @@ class Splitter:
     def _refit(self, line: str) -> list[str] | None:
         """Split a line whose names hold spaces, or whose empty cells show only by position."""
         unlabelled = re.sub(r"^\s*\w+:\s", "", line)
-        for pattern in (_PHRASES, _WORDS_WITH_UNITS, _WORDS):
+        for pattern in (_PHRASES, _WORDS_WITH_UNITS, WORDS):
             for text in (line, unlabelled):
                 if len(words := pattern.findall(text)) == self.width:
                     return words
         cells = [""] * len(self.spans)
-        for word in _WORDS.finditer(line):
+        for word in WORDS.finditer(line):
             under = [
                 n for n, (a, b) in enumerate(self.spans) if a < word.end() and word.start() < b
             ]
@@ -158,38 +157,3 @@ class Splitter:
                 return None
             cells[under[0]] = word[0]
         return cells
-
-
-def choose_splitter(lines: list[str], delimiters: tuple[str, ...]) -> Splitter:
-    """The delimiter that finds most values, and then least text, in rows of one width."""
-    lines = [line for line in lines if not _COMMENT.match(line)]
-    spread = lines[:: 1 + sum(map(len, lines)) // 100_000] if len(lines) > 20 else lines
-    text = _TRAILING_COMMENT.sub("", masked("\n".join(line.rstrip("\r\n") for line in spread)))
-    counts = Counter(text.split("\n"))
-    candidates = [mark for mark in delimiters if mark in text or mark in (delimiters[0], " ")]
-    best = max((_try(Splitter(delimiter), counts) for delimiter in candidates), key=lambda t: t[0])
-    return best[1]
-
-
-def _try(splitter: Splitter, lines: Counter[str]) -> tuple[tuple[int, int], Splitter]:
-    try:
-        kinds = {line: kinds_of(splitter.cells(line)) for line in lines}
-    except csv.Error:
-        return (-1, 0), splitter
-    rows: Counter[Kinds] = Counter()
-    for line, count in lines.items():
-        rows[kinds[line]] += count
-    shape = usual_shape(rows)
-    if shape is None:
-        return (0, 0), splitter
-    width, text_columns = shape
-    values = sum(n * sum(map(is_value, row)) for row, n in rows.items() if len(row) == width)
-    usual = [line for line in lines if shape_of(kinds[line]) == shape and "1" in line]
-    spans = _spans(usual, width) if splitter.spaced else ()
-    return (values, -len(text_columns)), Splitter(splitter.delimiter, width, spans)
-
-
-def _spans(lines: list[str], width: int) -> tuple[tuple[int, int], ...]:
-    rows = [[word.span() for word in _WORDS.finditer(line)] for line in lines if "  " in line]
-    columns = zip(*(row for row in rows if len(row) == width), strict=True)
-    return tuple((min(a for a, _ in spans), max(b for _, b in spans)) for spans in columns)

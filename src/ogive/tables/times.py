@@ -9,12 +9,12 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from ogive.tables.cells import CLOCK_TIME, DATE_TIME, Cell, plain, quoted
+from ogive.tables.cells import CLOCK_TIME, DATE_TIME, Cell, plain, quoted, text_of
 from ogive.tables.numbers import AmbiguousCellError
 
 DAY = 86400.0
 _CLEAR_FORMATS = ["%Y %m %d", "%Y %m", "%m %Y", "%d %b %Y", "%d %b %y", "%b %d %Y", "%b %Y"]
-_CLEAR_FORMATS += ["%Y %b %d"]
+_CLEAR_FORMATS += ["%Y %b %d", "%Y%m%d"]
 _ORDERED_FORMATS = {True: ["%d %m %Y", "%d %m %y"], False: ["%m %d %Y", "%m %d %y"]}
 _YEAR_LAST = re.compile(r"\d\d?([-/.])\d\d?[-/.]\d+")
 
@@ -43,7 +43,7 @@ def parse_dates(
     day_numbers: dict[str, int] = {}
     which, seconds = [], []
     for cell in cells:
-        match = DATE_TIME.fullmatch(plain(str(cell)))
+        match = DATE_TIME.fullmatch(plain(cell) if isinstance(cell, str) else text_of(cell))
         day, clock, zone = match.groups() if match else ("", None, None)
         which.append(day_numbers.setdefault(day, len(day_numbers)))
         seconds.append(seconds_of(clock, zone))

@@ -1,0 +1,73 @@
+"""Choosing what separates the cells of a text file."""
+
+import csv
+import re
+from collections import Counter
+from typing import NamedTuple
+
+from ogive.tables.cells import GAP, is_value, masked
+from ogive.tables.layout import Kinds, kinds_of, shape_of, usual_shape
+from ogive.tables.text import COMMENT, TRAILING_COMMENT, WORDS, Splitter
+
+# In order of preference. Two spaces stand for columns whose cells may hold single spaces.
+DELIMITERS = ("\t", ";", ",", "|", "  ", " ")
+
+_UNSPLIT_NUMBERS = re.compile(r"[-+.,\deE]*\d(?:[\s;]+[-+.,\deE]+)+")
+_SAMPLE_CHARACTERS = 100_000
+
+
+class _Trial(NamedTuple):
+    splitter: Splitter
+    rows: float = 0  # of the usual width, and with values
+    is_tidy: bool = False
+
+
+def choose_splitter(lines: list[str], delimiters: tuple[str, ...]) -> Splitter:
+    """The first delimiter that tidily splits about as many lines into values as any."""
+    lines = [line.rstrip("\r\n") for line in lines if line.strip() and not COMMENT.match(line)]
+    stride = 1 + min(sum(map(len, lines)) // _SAMPLE_CHARACTERS, len(lines) // 10)
+    text = masked("\n".join(lines[::-stride]))
+    counts = Counter(TRAILING_COMMENT.sub("", line) for line in text.split("\n"))
+    candidates = [mark for mark in delimiters if mark in text or mark in (delimiters[0], " ")]
+    trials = [_try(Splitter(mark), counts) for mark in candidates]
+    enough = 0.75 * max(trial.rows for trial in trials)
+    return max(trials, key=lambda trial: (trial.rows >= enough, trial.is_tidy)).splitter
+
+
+def _try(splitter: Splitter, lines: Counter[str]) -> _Trial:
+    try:
+        cells = {line: splitter.cells(line) for line in lines}
+    except csv.Error:
+        return _Trial(splitter)
+    kinds = {line: kinds_of(row) for line, row in cells.items()}
+    rows: Counter[Kinds] = Counter()
+    for line, count in lines.items():
+        rows[kinds[line]] += count
+    shape = usual_shape(rows)
+    if shape is None:
+        return _Trial(splitter)
+    width, text_columns = shape
+    values = {row: sum(map(is_value, row)) for row in rows}
+    usual = [line for line, row in kinds.items() if values[row] and shape_of(row) == shape]
+    is_unsplit = all(
+        any(_UNSPLIT_NUMBERS.fullmatch(str(cells[line][at]).strip()) for at in text_columns)
+        for line in usual
+    )
+    # Runs of tabs that line columns up give rows of different widths, but equally full.
+    data = [row for row in rows if values[row] > 1]
+    is_padded = (
+        splitter.delimiter == "\t"
+        and len({len(row) - row.count(GAP) for row in data}) == 1
+        and len({len(row) for row in data if row[-1] != GAP}) > 1
+    )
+    return _Trial(
+        Splitter(splitter.delimiter, width, _spans(usual, width) if splitter.spaced else ()),
+        sum((0, 0.1, 1)[min(values[row], 2)] * rows[row] for row in rows if len(row) == width),
+        not (is_unsplit or is_padded),
+    )
+
+
+def _spans(lines: list[str], width: int) -> tuple[tuple[int, int], ...]:
+    rows = [[word.span() for word in WORDS.finditer(line)] for line in lines if "  " in line]
+    columns = zip(*(row for row in rows if len(row) == width), strict=True)
+    return tuple((min(a for a, _ in spans), max(b for _, b in spans)) for spans in columns)
