@@ -55,6 +55,15 @@ def test_integrals_on_a_log_axis_span_decades_and_sharp_steps():
     assert jump.integrate(1, 10) == pytest.approx(10 - np.e, rel=1e-14)
 
 
+@pytest.mark.parametrize("weight", [1e-9, 0.02, -1.0, 300.0])
+def test_antiderivative_of_flat_and_steep_units(weight):
+    x = np.linspace(-3, 3, 61)
+    with mpmath.workdps(40):
+        ramp = [mpmath.log1p(mpmath.exp(weight * mpmath.mpf(each) - 0.5)) / weight for each in x]
+        wanted = [float(each - ramp[30]) for each in ramp]
+    assert_allclose(Network(weight, -0.5, 1).antiderivative()(x), wanted, rtol=0, atol=2e-14)
+
+
 def test_antiderivative_keeps_shapes():
     antiderivative = NETWORKS["plain"].antiderivative()
     x = np.linspace(-9, 9, 12_000).reshape(3, -1)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ogive.kernels.derivative import differentiate
+from ogive.kernels.calculus import differentiate
 from ogive.model.arrays import Array, as_count, as_floats
 from ogive.model.network import Network
 

@@ -8,6 +8,8 @@ import numpy as np
 from numpy.polynomial.legendre import leggauss
 from numpy.typing import ArrayLike
 
+from ogive.kernels.calculus import sum_softplus
+from ogive.kernels.lanes import padded
 from ogive.model.arrays import Array, as_floats
 from ogive.model.calculus import blocks, sigmoid_derivative
 from ogive.model.network import Network
@@ -30,10 +32,18 @@ def _antiderivative(network: Network, x: ArrayLike) -> Array:
         areas[valid] = _numerical_integrals(network, 0.0, x[valid])
         return areas[()]
     u = network.axis.to_u(x)
-    points, values = u.ravel(), np.empty(u.size)
-    for block in blocks(u.size, network.units):
-        values[block] = _closed_integrals(network, 0.0, points[block])
-    return values.reshape(u.shape)[()]
+    weight, bias, height, offset, slope = network.centred
+    points = np.zeros(padded(u.size + 1))  # The last one stays at the origin.
+    points[: u.size] = u.ravel()
+    values, reach = np.empty(len(points)), abs(points).max()
+    # Σ height/weight·log(1 + eᶻ) is quick, but cancels where a unit hardly changes over the points.
+    if reach < 1e100 and abs(weight).min(initial=1) * reach > 0.01:
+        sum_softplus(np.column_stack([height / weight, weight, bias]), points, values)
+        values += (offset + slope / 2 * points) * points - values[-1]
+    else:
+        for block in blocks(len(points), network.units):
+            values[block] = _closed_integrals(network, 0.0, points[block])
+    return values[: u.size].reshape(u.shape)[()]
 
 
 def integrate(network: Network, a: Any, b: Any) -> float:

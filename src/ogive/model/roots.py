@@ -13,8 +13,10 @@ from ogive.model.network import Network
 from ogive.model.panels import SATURATED, ends_in_u, panel_edges
 
 _EPSILON, _LARGEST = float(np.finfo(float).eps), float(np.finfo(float).max)
-_NODES = chebyshev.chebpts1(30)
+_NODES = chebyshev.chebpts2(30)
 _TO_SERIES = np.linalg.inv(chebyshev.chebvander(_NODES, len(_NODES) - 1)).T
+# How far each term of a series can sag between two nodes, as a function of arccos(t).
+_SAG = (np.arange(len(_NODES)) * np.pi / (len(_NODES) - 1)) ** 2 / 8
 
 
 def solve(network: Network, y: float, domain: tuple[Any, Any] | None = None) -> NDArray[Any]:
@@ -57,9 +59,10 @@ def _reach(network: Network, y: float) -> float:
 def _turning_points(network: Network, edges: Array) -> Array:
     """The zeros of the derivative's Chebyshev series on each panel. Spare ones do no harm."""
     centres, halves = edges[:-1] / 2 + edges[1:] / 2, edges[1:] / 2 - edges[:-1] / 2
-    series = derivative_in_u(network, 1)(centres[:, None] + halves[:, None] * _NODES) @ _TO_SERIES
-    sizes = abs(series).sum(axis=1)
-    may_vanish = (2 * abs(series[:, 0]) <= sizes) & (sizes > 1e-300)
+    slopes = derivative_in_u(network, 1)(centres[:, None] + halves[:, None] * _NODES)
+    series = slopes @ _TO_SERIES
+    sizes, sag = abs(series).sum(axis=1), abs(series) @ _SAG
+    may_vanish = (slopes.min(axis=1) <= sag) & (slopes.max(axis=1) >= -sag) & (sizes > 1e-300)
     points = [np.empty(0)]
     for panel in np.flatnonzero(may_vanish):
         zeros = chebyshev.chebroots(chebyshev.chebtrim(series[panel] / sizes[panel], 4 * _EPSILON))
