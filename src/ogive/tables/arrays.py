@@ -13,6 +13,7 @@ from ogive.tables.layout import MAX_COLUMNS, lies_sideways
 from ogive.tables.table import Extract, Table
 
 _NUMERIC = "biufMm"
+_HEADER_BYTES = 1 << 20
 
 
 @dataclass
@@ -40,7 +41,7 @@ class _Arrays:
         return array.astype("M8[us]" if array.dtype.kind == "M" else np.float64)
 
 
-def read_npy(data: bytes, origin: str) -> Table:
+def read_npy(data: memoryview, origin: str) -> Table:
     array = _load(data)
     if array.dtype.names and array.ndim == 1 and all(f.ndim == 0 for f in _fields(array.dtype)):
         names = [*map(text_of, array.dtype.names)]
@@ -64,9 +65,9 @@ def _fields(dtype: np.dtype[np.void]) -> list[np.dtype[np.generic]]:
     return [dtype[name] for name in dtype.names or ()]
 
 
-def _load(data: bytes) -> Array:
+def _load(data: memoryview) -> Array:
     """View the array in place, so that a false header cannot claim memory or run a pickle."""
-    stream, npy = io.BytesIO(data), np.lib.format
+    stream, npy = io.BytesIO(data[:_HEADER_BYTES]), np.lib.format
     try:
         is_first = npy.read_magic(stream) == (1, 0)
         read_header = npy.read_array_header_1_0 if is_first else npy.read_array_header_2_0

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import chain
+from functools import cached_property, partial
+from itertools import chain, pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -27,7 +27,7 @@ from ogive.tables.columns import Array, Notation
 from ogive.tables.layout import Layout, adjoin, kinds_of
 from ogive.tables.numbers import AmbiguousCellError, decimal_mark
 from ogive.tables.table import Extract, span
-from ogive.tables.times import DAY, past_midnight
+from ogive.tables.times import DAY, as_duration, past_midnight
 
 if TYPE_CHECKING:
     from ogive.tables.bulk import Bulk
@@ -38,6 +38,7 @@ _SUMMARY = re.compile(
     re.IGNORECASE,
 )
 
+_CLOCK_NAME = re.compile(r"time|(?:uhr)?zeit|heure|hora|column ", re.IGNORECASE)
 _DATE_NAME = re.compile(r"dat[eu]|day|time|yyyy", re.IGNORECASE)
 _COMPACT_DATE = re.compile(r"(?:1[89]|2[01])\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])")
 
@@ -57,24 +58,35 @@ class Body:
     bulk: "Bulk | None" = None
 
     def values(self, columns: list[int]) -> Extract:
-        notations = {column: self._notation(column) for column in columns}
-        if self.bulk and (most := self.bulk.values(notations)):
-            lines, arrays, tail = most
-            rest = self._parse(tail, notations, lines[-1])
-            lines = np.concatenate([lines, rest.lines])
-            arrays = [np.concatenate(pair) for pair in zip(arrays, rest.columns, strict=True)]
-            extract = Extract(lines, arrays, rest.notes)
-        else:
-            extract = self._parse(self._grid, notations, self.layout.sample.lines[0] - 1)
-        for (column, notation), array in zip(notations.items(), extract.columns, strict=True):
-            if notation.kind == CLOCK:
+        date, clock = self.date_and_clock or (-1, -1)
+        joins_clock = date in columns and clock not in columns
+        notations = {column: self._notation(column) for column in columns + [clock] * joins_clock}
+        parse = partial(self._parse, notations)
+        extract = self.bulk.values(notations, parse) if self.bulk else None
+        lines, arrays, notes = extract or parse(self._grid, self.layout.sample.lines[0] - 1)
+        if joins_clock:
+            arrays[columns.index(date)] += as_duration(arrays.pop())
+            notes.append(f"times of day from column {clock + 1}")
+        for column, array in zip(columns, arrays, strict=True):
+            if notations[column].kind == CLOCK:
                 overnight = past_midnight(array)
                 array[overnight] += DAY
                 past = ", counting on past midnight" if overnight.any() else ""
-                extract.notes.append(f"{quoted(self.names[column])} in seconds{past}")
+                notes.append(f"{quoted(self.names[column])} in seconds{past}")
         if self.layout.earlier:
-            extract.notes.append(f"an earlier table at {self.word} {self.layout.earlier[0]}")
-        return extract
+            notes.append(f"an earlier table at {self.word} {self.layout.earlier[0]}")
+        return Extract(lines, arrays, notes)
+
+    @cached_property
+    def date_and_clock(self) -> tuple[int, int] | None:
+        """The two columns in which a logger gives the day and the time of each reading."""
+        kinds = self.layout.kinds
+        for date, pair in enumerate(pairwise(kinds)):
+            if pair == (DATE, CLOCK) and sum(map(is_value, kinds)) > 2:
+                is_bare = ":" not in str(self.layout.sample.column(date)[0])
+                if is_bare and _CLOCK_NAME.match(self.names[date + 1]):
+                    return date, date + 1
+        return None
 
     def labels(self, column: int, lines: NDArray[np.int64]) -> list[str]:
         known, cells = self._cells(column)
@@ -106,7 +118,7 @@ class Body:
         decimal = self.decimal or decimal_mark(sample) or self._common_decimal
         return Notation(kind if is_value(kind) else NUMBER, decimal, self.dayfirst, self.delimiter)
 
-    def _parse(self, grid: Grid, notations: dict[int, Notation], previous: int) -> Extract:
+    def _parse(self, notations: dict[int, Notation], grid: Grid, previous: int) -> Extract:
         """Read the rows that follow the line `previous`, up to a footer or another table."""
         arrays, faults = [], []
         for column, notation in notations.items():
@@ -123,7 +135,7 @@ class Body:
         stop = self._next_section(grid, filled & ~faulty, detached)
         end = self._footer(grid, filled[:stop])
         self._refuse_cut_off(grid, end, stop)
-        if not end and not self.bulk:
+        if not end and previous < self.layout.sample.lines[0]:
             end = stop  # A column of text: quote its first cell.
         for row in np.flatnonzero(faulty[:end])[:1]:
             column = next(c for c, fault in zip(notations, faults, strict=True) if fault[row])
@@ -165,7 +177,7 @@ class Body:
         if last < 1 or not (last < end or adjoin(grid, last - 1, last)):
             return
         cells = grid.rows[last]
-        earlier = grid.rows[max(0, last - 1000) : last]
+        earlier = self.layout.sample.rows[:-1] + grid.rows[max(0, last - 10) : last]
         usual = min(self.width, *map(len, earlier))
         is_lost = any(text_of(cell) for row in earlier for cell in row[len(cells) : usual])
         if is_lost and (last < end or pattern.tally(kinds_of(cells[:-1] or cells))[0]):

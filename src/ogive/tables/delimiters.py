@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from ogive.tables.cells import GAP, is_value, masked
+from ogive.tables.cells import GAP, TEXT, is_value, masked
 from ogive.tables.layout import Kinds, kinds_of, shape_of, usual_shape
 from ogive.tables.text import COMMENT, TRAILING_COMMENT, WORDS, Splitter
 
@@ -53,18 +53,23 @@ def _try(splitter: Splitter, lines: Counter[str]) -> _Trial:
         any(_UNSPLIT_NUMBERS.fullmatch(str(cells[line][at]).strip()) for at in text_columns)
         for line in usual
     )
-    # Runs of tabs that line columns up give rows of different widths, but equally full.
     data = [row for row in rows if values[row] > 1]
-    is_padded = (
-        splitter.delimiter == "\t"
-        and len({len(row) - row.count(GAP) for row in data}) == 1
-        and len({len(row) for row in data if row[-1] != GAP}) > 1
-    )
+    is_padded = splitter.delimiter == "\t" and _tabs_only_align(lines, data)
     return _Trial(
         Splitter(splitter.delimiter, width, _spans(usual, width) if splitter.spaced else ()),
         sum((0, 0.1, 1)[min(values[row], 2)] * rows[row] for row in rows if len(row) == width),
         not (is_unsplit or is_padded),
     )
+
+
+def _tabs_only_align(lines: Counter[str], data: list[Kinds]) -> bool:
+    """Whether tabs vary in number between rows that are equally full, or give way to spaces."""
+    widths = {len(row) for row in data if row[-1] != GAP}
+    fills = {len(row) - row.count(GAP) for row in data}
+    if len(fills) != 1:
+        return False
+    spaced = (kinds_of(line.split()) for line in lines if "\t" not in line)
+    return len(widths) > 1 or any(len(row) in fills and TEXT not in row for row in spaced)
 
 
 def _spans(lines: list[str], width: int) -> tuple[tuple[int, int], ...]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import zip_longest
 
@@ -73,6 +73,7 @@ class Layout:
     sample: Grid  # the first rows of data
     kinds: list[str]  # of every column
     earlier: list[int]  # the first lines of other tables above
+    goes_on: bool  # whether the table may have rows beyond the sample
 
 
 @dataclass
@@ -80,6 +81,11 @@ class _Block:
     start: int
     has_heading: bool
     data: list[int] = field(default_factory=list)
+
+    @property
+    def is_table(self) -> bool:
+        """Whether it is more than stray numbers among the metadata."""
+        return len(self.data) >= (1 if self.has_heading else 3)
 
 
 def kinds_of(cells: Sequence[Cell]) -> Kinds:
@@ -111,8 +117,10 @@ def find_layout(grid: Grid) -> Layout:
     start = _first_data_row(grid, rows, pattern, blocks[number])
     stop = blocks[number].data[-1] + 1
     kinds = [_column_kind(column) for column in zip_longest(*rows[start:stop], fillvalue=GAP)]
-    earlier = [grid.lines[block.data[0]] for block in blocks[:number] if len(block.data) > 2]
-    return Layout(pattern, start, grid.part(start, stop), kinds, earlier)
+    above = [block for block in blocks[:number] if block.is_table]
+    earlier = [grid.lines[block.data[0]] for block in above]
+    goes_on = number == len(blocks) - 1 and len(rows) < len(grid.rows)
+    return Layout(pattern, start, grid.part(start, stop), kinds, earlier, goes_on)
 
 
 def _first_rows(grid: Grid) -> list[Kinds]:
@@ -157,7 +165,7 @@ def _split_at_headings(grid: Grid, rows: list[Kinds], pattern: Pattern) -> list[
         if is_data[row]:
             block.data.append(position)
         elif pattern.is_heading(grid.rows[position]):
-            stray_numbers = len(block.data) < 3 and not block.has_heading and len(row) > 1
+            stray_numbers = not block.is_table and len(row) > 1
             if not block.data or stray_numbers or not adjoin(grid, block.data[-1], position):
                 blocks.append(_Block(position + 1, has_heading=True))
     return blocks
@@ -206,11 +214,12 @@ def _numbers_columns(grid: Grid, position: int) -> bool:
     return len(names) > 2 or (len(x) > 2 and not 0 < min(x) <= max(x) - min(x))
 
 
-def _column_kind(kinds: Iterable[str]) -> str:
-    counts = Counter(kinds)
-    del counts[GAP]
+def _column_kind(kinds: Kinds) -> str:
+    counts = Counter(kind for kind in kinds if kind != GAP)
+    # Readings that soon overflow into text are still readings, and must not be passed over.
+    starts_with_number = next(iter(counts), GAP) == NUMBER
     texts = counts.pop(TEXT, 0)
-    if counts.total() < texts:
+    if counts.total() < texts and not starts_with_number:
         return TEXT
     return counts.most_common(1)[0][0] if counts else GAP
 

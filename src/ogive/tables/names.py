@@ -29,8 +29,9 @@ def find_headings(grid: Grid, layout: Layout, spaced: bool) -> list[list[str]]:
         else:
             fits = len(cells) > max(pattern.kinds) or (len(cells) > 1 and not values)
         # Numbers can be names, but only next to the data and not in a disabled row of data.
-        if any(map(is_value, kinds_of(cells))):
-            fits &= not headings and (line not in grid.comments or pattern.is_labelled(cells))
+        if numbers := sum(map(is_value, kinds_of(cells))):
+            is_next = not headings or (numbers > 1 and all(map(_are_units, headings.values())))
+            fits &= is_next and (line not in grid.comments or pattern.is_labelled(cells))
         top = min(headings, default=line)
         if line < top - 1 and line not in grid.comments and top not in grid.comments:
             break
@@ -66,7 +67,8 @@ def without_unit(name: str) -> str:
 
 def _has_row_names(layout: Layout) -> bool:
     cells = layout.sample.column(0)
-    return kind_of(cells[0]) == TEXT or counts_rows(cells)
+    is_full = layout.pattern.width - 1 in layout.pattern.kinds
+    return is_full and (kind_of(cells[0]) == TEXT or counts_rows(cells))
 
 
 def _are_units(names: list[str]) -> bool:

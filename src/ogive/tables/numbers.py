@@ -13,7 +13,7 @@ from ogive.tables.cells import NOTATIONS, NUMBER, QUANTITY, Cell, kind_of, plain
 
 _TO_PYTHON = {".": str.maketrans("dD", "ee", ",' "), ",": str.maketrans("dD,", "ee.", ".' ")}
 _THOUSANDS = r"[-+]?[1-9]\d{0,2}[%s]\d{3}(?![\deE])"
-_VOTES = 25
+_VOTES = 9
 
 
 def parse_numbers(cells: Sequence[Cell], decimal: str, kind: str = NUMBER) -> NDArray[np.float64]:

@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import islice, zip_longest
 from pathlib import Path
@@ -14,10 +15,10 @@ from ogive.tables.arrays import read_npy
 from ogive.tables.body import Body
 from ogive.tables.cells import GAP, Grid, is_value, quoted, text_of
 from ogive.tables.delimiters import DELIMITERS, choose_splitter
-from ogive.tables.layout import Layout, find_layout, kinds_of, lies_sideways
+from ogive.tables.layout import Layout, adjoin, find_layout, kinds_of, lies_sideways
 from ogive.tables.names import counts_rows, find_headings
 from ogive.tables.table import Table, naming
-from ogive.tables.text import first_lines, lines_of, to_utf8
+from ogive.tables.text import MIN_HEAD, first_lines, lines_of, to_utf8
 
 MAX_BYTES = 2 << 30
 BULK_BYTES = 1 << 19  # Below this, importing Arrow takes longer than it saves.
@@ -78,26 +79,26 @@ def read_table(
     reader = _Reader(origin, decimal, dayfirst, skip)
     with naming(origin):
         data = _read_bytes(source)
-        if data.startswith(_WORKBOOK_SIGNATURES):
-            return reader.workbook(data, sheet)
-        if data.startswith(np.lib.format.MAGIC_PREFIX):
+        if bytes(data[:4]) in _WORKBOOK_SIGNATURES:
+            return reader.workbook(bytes(data), sheet)
+        if bytes(data[:6]) == b"\x93NUMPY":
             return read_npy(data, origin)
         return reader.text(to_utf8(data, encoding), delimiter)
 
 
-def _read_bytes(source: str | os.PathLike[str]) -> bytes:
-    too_large = ValueError(f"is larger than the limit of {MAX_BYTES >> 30} GiB")
-    if source == "-":
-        data = sys.stdin.buffer.read(MAX_BYTES + 1)
-    else:
-        path = Path(source)
-        if (size := path.stat().st_size) > MAX_BYTES:
-            raise too_large
-        with path.open("rb") as file:
-            data = file.read(size or MAX_BYTES + 1)  # A pipe has no size.
-    if len(data) > MAX_BYTES:
-        raise too_large
-    if not data or data.isspace():
+def _read_bytes(source: str | os.PathLike[str]) -> memoryview:
+    with nullcontext(sys.stdin.buffer) if source == "-" else Path(source).open("rb") as file:
+        size = 0 if source == "-" else os.fstat(file.fileno()).st_size
+        if size > MAX_BYTES:
+            data = None
+        elif size:
+            data = np.fromfile(file, np.uint8, size).data  # five times as quick as read()
+        else:
+            blocks = iter(lambda: file.read(1 << 20), b"")  # A pipe has no size.
+            data = memoryview(b"".join(islice(blocks, 1 + (MAX_BYTES >> 20))))
+    if data is None or len(data) > MAX_BYTES:
+        raise ValueError(f"is larger than the limit of {MAX_BYTES >> 30} GiB")
+    if not re.search(rb"\S", data):
         raise ValueError("is empty")
     return data
 
@@ -125,7 +126,9 @@ class _Reader:
             raise ValueError("has no rows of numbers" + " on that sheet" * (sheet is not None))
         return max(tables, key=lambda entry: entry[0])[1]
 
-    def text(self, data: bytes, delimiter: str | None) -> Table:
+    def text(self, data: memoryview, delimiter: str | None) -> Table:
+        if re.match(rb'\s*(?:\{\s*"|\[\s*[\[{]|<[?!])', data):
+            raise ValueError("is JSON or markup, not a table; save it as CSV")
         head = first_lines(data, self.skip)
         delimiters: tuple[str, ...] = (delimiter,) if delimiter else DELIMITERS
         if self.decimal == "," and not delimiter and not any('"' in line for line in head[-20:]):
@@ -135,7 +138,7 @@ class _Reader:
         def split(skip: int) -> Grid:
             return splitter.grid(islice(lines_of(data), skip, None), skip + 1)
 
-        if len(data) < BULK_BYTES or len(head) < 200:
+        if len(data) < BULK_BYTES or len(head) < MIN_HEAD:
             return self._table(split(self.skip), None, splitter.delimiter, "line")[0]
         grid = splitter.grid(head, self.skip + 1, whole=False)
         table, body = self._table(grid, split, splitter.delimiter, "line")
@@ -143,7 +146,7 @@ class _Reader:
 
         from ogive.tables.bulk import Bulk
 
-        body.bulk = Bulk(data, len("".join(above).encode()), body.layout.sample, splitter)
+        body.bulk = Bulk(data, len("".join(above).encode()), body.layout, splitter)
         return table
 
     def _table(
@@ -170,8 +173,10 @@ class _Reader:
         numeric = [n for n, kind in enumerate(layout.kinds[:width], 1) if is_value(kind)]
         if headings and len(numeric) > 2 and _is_index(headings[0][0], layout):
             numeric.remove(1)
+        if body.date_and_clock:
+            numeric.remove(body.date_and_clock[1] + 1)
         # A named column that starts with a long gap may yet hold numbers.
-        if split or len(grid.rows) > layout.start + len(layout.sample.rows) + 100:
+        if split or layout.goes_on:
             late = [c for c in filled if c < len(layout.kinds) and layout.kinds[c] == GAP]
             numeric = sorted(numeric + [column + 1 for column in late if body.has_values(column)])
         return Table(self.origin, [names, *headings], numeric, body), body
@@ -195,9 +200,8 @@ def _refuse_split_decimals(grid: Grid, layout: Layout, headings: list[list[str]]
     """Refuse whole numbers under too few names: their commas may be decimal marks."""
     sample = layout.sample
     above = grid.rows[layout.start - 1] if layout.start else []
-    has_names = headings or (above and grid.lines[layout.start - 1] == sample.lines[0] - 1)
-    names = len(headings[0] if headings else above)
-    if has_names and names < layout.pattern.width:
+    has_names = above and (headings or adjoin(grid, layout.start - 1, layout.start))
+    if has_names and len(above) < layout.pattern.width:
         lines = [",".join(map(text_of, row)) for row in sample.rows]
         if all(re.fullmatch(r"[-\d,]+", line) for line in lines):
             raise ValueError(

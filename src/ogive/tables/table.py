@@ -97,7 +97,7 @@ class Table:
             indices = [self._index(column) for column in columns or self.numeric]
             distinct = list(dict.fromkeys(indices))
             lines, arrays, notes = self._source.values(distinct)
-            if not len(lines) or all(np.isnan(array).all() for array in arrays):
+            if not len(lines) or all(map(_is_empty, arrays)):
                 raise ValueError(f"column {quoted(self.names[indices[0]])} has no numbers")
         by_index = dict(zip(distinct, arrays, strict=True))
         return Selection(
@@ -120,7 +120,8 @@ class Table:
         Where x or y is not given, it is the column of that name, or else the first numeric
         column that is not in use.
         """
-        inputs: list[Column | None] = [x] if x is None or np.isscalar(x) else [*x] or [None]  # type: ignore[list-item, misc]
+        inputs: Sequence[Column | None]
+        inputs = [x] if x is None or isinstance(x, str | int | np.integer) else [*x] or [None]
         wanted = [*inputs, y] + [sigma] * (sigma is not None)
         with naming(self.origin):
             indices = [None if column is None else self._index(column) for column in wanted]
@@ -132,12 +133,12 @@ class Table:
             chosen = [next(unused, -1) if index is None else index for index in indices]
             if -1 in chosen:
                 raise ValueError(
-                    f"a curve needs columns of numbers for x and y, but {len(self.numeric)} "
-                    f"of these holds numbers: {self._listing()}"
+                    "a curve needs columns of numbers for x and y, and there are too few "
+                    f"among {self._listing()}"
                 )
         selection = self.select(*(index + 1 for index in chosen))
         for name, column in zip(selection.names, selection.columns, strict=True):
-            if np.isnan(column).all():
+            if _is_empty(column):
                 raise ValueError(f"{self.origin}: column {quoted(name)} has no numbers")
         return selection
 
@@ -198,6 +199,10 @@ def naming(origin: str) -> Iterator[None]:
 
 def span(word: str, lines: NDArray[np.int64]) -> str:
     return f"{word} {lines[0]}" if len(lines) == 1 else f"{word}s {lines[0]}-{lines[-1]}"
+
+
+def _is_empty(column: Array) -> bool:
+    return bool(np.isnan(column[0]) and np.isnan(column).all())
 
 
 def _count(number: int, noun: str) -> str:

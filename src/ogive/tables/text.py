@@ -3,10 +3,13 @@
 import csv
 import io
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 from typing import TYPE_CHECKING
+
+import numpy as np
 
 from ogive.tables.cells import Cell, Grid, is_value, plain
 from ogive.tables.layout import SAMPLE_ROWS, kinds_of
@@ -14,58 +17,69 @@ from ogive.tables.layout import SAMPLE_ROWS, kinds_of
 if TYPE_CHECKING:
     from _csv import Reader
 
-COMMENT = re.compile(
-    r" *(?:#(?!N/?A|NV|[A-Z/0]+[!?])|//|[%!] |[-=_*|+: ]*[-=_*]{4}[-=_*|+: ]*\r?$)"
-)
+MIN_HEAD = 150  # lines
+_NO_ERROR_CODE = r"(?!N/?A|NV|[A-Z/0]+[!?])"  # as in #N/A and #DIV/0!
+_RULE = r"(?=[-=_*|+: ]*+\r?$)[|+: ]*[-=_*]{4}"
+COMMENT = re.compile(rf" *+(?:#{_NO_ERROR_CODE}|//|[%!] |{_RULE})")
+
 _COMMENT_MARK = re.compile(r"^ *(?:#+|//|[%!])")
-TRAILING_COMMENT = re.compile(r"(?<=\d) +(?:#(?!N/?A|NV|[A-Z/0]+[!?])|//).*")
+TRAILING_COMMENT = re.compile(rf"(?<=\d) +(?:#(?!\d){_NO_ERROR_CODE}|//).*")
 _DATE_AND_TIME = r"\d+[-/.]\d+[-/.]\d+ \d+:\S+(?: [AP]M)?"
 WORDS = re.compile(rf'"[^"]*"|{_DATE_AND_TIME}|\S+')
 _PHRASES = re.compile(r'"[^"]*"|\S+(?: \S+)*')
-_WORDS_WITH_UNITS = re.compile(r"\S+(?: [(\[][^)\]]*[)\]])?")
+_WORDS_WITH_UNITS = re.compile(r"(?i:date +time)|\S+(?: [(\[][^)\]]{0,40}[)\]])?")
+_ROW_START = re.compile(r"\s*-?\d")
+_LINE_END = re.compile(rb"\r\n?|\n")
 _CONTROLS = re.compile(rb"[\x00-\x08\x0e-\x19]")
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # Nearly anything is valid in the last.
 _END = "\ue000"  # a last line that an open quote would swallow
 _MAX_LINE = 1 << 24
 
 
-def to_utf8(data: bytes, encoding: str | None) -> bytes:
+def to_utf8(data: memoryview, encoding: str | None) -> memoryview:
+    binary = ValueError("is binary, or text in a rare encoding that --encoding must name")
     if encoding:
         try:
-            data = data.decode(encoding).encode()
+            data = memoryview(str(data, encoding).encode())
         except LookupError:
             raise ValueError(f"there is no text encoding called {encoding!r}") from None
-    elif not data.isascii() or b"\0" in data[:2]:
+    elif np.frombuffer(data, np.uint8).max(initial=0) > 127:
         from charset_normalizer import from_bytes
 
         # Left to choose freely, the library reads °C as Chinese.
-        matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=10)
-        match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
-        if match is None:
-            raise ValueError("is binary, or text in a rare encoding that --encoding must name")
-        data = str(match).encode()
-    start = data[:4096].rstrip(b"\0")
+        matches = from_bytes(bytes(data), cp_isolation=_ENCODINGS, threshold=10)
+        if not matches:
+            raise binary
+        best = min(matches, key=lambda match: _ENCODINGS.index(match.encoding))
+        data = memoryview(str(best).encode())
+    start = bytes(data[:4096]).rstrip(b"\0")
     if len(_CONTROLS.findall(start)) > 2 + len(start) / 20:
-        raise ValueError("is binary, or text in a rare encoding that --encoding must name")
-    return data.removeprefix("\ufeff".encode())
+        raise binary
+    return data[len(BOM_UTF8) :] if start.startswith(BOM_UTF8) else data
 
 
-def lines_of(data: bytes) -> Iterator[str]:
+def lines_of(data: memoryview) -> Iterator[str]:
     """Lines with their ends as they stand, so that their lengths add up to offsets."""
-    return io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
+    start = 0
+    while start < len(data):
+        end = _LINE_END.search(data, start + (1 << 14))
+        stop = end.end() if end else len(data)
+        yield from io.StringIO(str(data[start:stop], "utf-8"), newline="")
+        start = stop
 
 
-def first_lines(data: bytes, skip: int) -> list[str]:
+def first_lines(data: memoryview, skip: int) -> list[str]:
     """Enough lines to find the table in."""
     lines: list[str] = []
-    filled = size = 0
+    filled = size = run = 0
     for line in islice(lines_of(data), skip, None):
         if len(line) > _MAX_LINE:
             raise ValueError(f"has a line longer than the limit of {_MAX_LINE:,} characters")
         lines.append(line)
         size += len(line)
         filled += not (line.isspace() or COMMENT.match(line))
-        if filled >= SAMPLE_ROWS or (size > 300_000 and filled > 200):
+        run = run + 1 if _ROW_START.match(line) else 0
+        if filled >= SAMPLE_ROWS or run >= MIN_HEAD or (size > 300_000 and filled >= MIN_HEAD):
             break
     return lines
 
@@ -97,6 +111,9 @@ class Splitter:
             if (cells and str(cells[0])[:1].isalnum()) or plain("".join(map(str, cells))):
                 grid.lines.append(line)
                 grid.rows.append(cells)
+        # Cells missing at the very end are no gaps: the file may have been cut there.
+        while self.spaced and whole and grid.rows and grid.rows[-1][-1] == "":
+            grid.rows[-1].pop()
         return grid
 
     def _reader(self, lines: Iterable[str]) -> "Reader":
@@ -127,11 +144,12 @@ class Splitter:
                 if following > line + 1 and self._swallows_rows(cells):
                     if not whole and cells[-1].endswith(_END):
                         return
-                    raise csv.Error
+                    raise ValueError(f"line {line}: a quote opens and is not closed")
                 yield line, cells  # type: ignore[misc]
                 line = following
         except csv.Error:
-            raise ValueError(f"line {line}: a quote opens and is not closed") from None
+            limit = f"the limit of {csv.field_size_limit():,} characters"
+            raise ValueError(f"line {line}: an open quote, or a cell past {limit}") from None
 
     def _swallows_rows(self, cells: list[str]) -> bool:
         """Whether a cell of several lines runs to the end of the file or holds a row of data."""

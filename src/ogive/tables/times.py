@@ -50,8 +50,11 @@ def parse_dates(
     days = list(day_numbers)
     if dayfirst is None and any(map(_YEAR_LAST.fullmatch, days)):
         dayfirst = _is_dayfirst(days, which)
-    since_midnight = np.rint(np.array(seconds) * 1e6).astype("m8[us]")
-    return _midnights(days, bool(dayfirst))[which] + since_midnight, dayfirst
+    return _midnights(days, bool(dayfirst))[which] + as_duration(np.array(seconds)), dayfirst
+
+
+def as_duration(seconds: NDArray[np.float64]) -> NDArray[np.timedelta64]:
+    return np.rint(seconds * 1e6).astype("m8[us]")
 
 
 def _seconds(text: str) -> float:

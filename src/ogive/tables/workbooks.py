@@ -32,7 +32,8 @@ def read_sheets(data: bytes, sheet: str | int | None) -> Iterator[tuple[str, Gri
             sheets.sort(key=lambda entry: entry.visible != SheetVisibleEnum.Visible)
         names = [entry.name for entry in sheets]
         for name in names if sheet is None else [_find(sheet, names)]:
-            yield name, _to_grid(book.get_sheet_by_name(name).to_python(skip_empty_area=False))
+            cells = book.get_sheet_by_name(name, load_merged_cells=False)
+            yield name, _to_grid(cells.to_python(skip_empty_area=False))
     except (
         CalamineError,
         zipfile.BadZipFile,
