@@ -4,6 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from ogive.fitting.fit import fit as fit
+    from ogive.fitting.result import Fit as Fit
+    from ogive.fitting.saving import load as load
     from ogive.model.network import Network as Network
     from ogive.tables import read_table as read_table
 
@@ -11,8 +14,19 @@ __version__ = "0.1.0"
 
 # Each name is imported on first use, so that `ogive --help` does not wait for Numba.
 _HOMES = {
+    "fit": "fitting.fit",
+    "load": "fitting.saving",
+    "Fit": "fitting.result",
     "Network": "model.network",
     "read_table": "tables",
+    "approximate": "fitting.approximate",
+    "fit_many": "fitting.many",
+    "Fits": "fitting.many_results",
+    "from_polynomial": "fitting.constructions",
+    "from_indicators": "fitting.constructions",
+    "GradientDescent": "solvers.descent",
+    "Adam": "solvers.descent",
+    "explain": "analysis.explanation",
 }
 _ADAPTERS = ("sklearn", "xarray")
 

@@ -28,7 +28,7 @@ def as_floats(values: ArrayLike, name: str) -> Array:
         raise TypeError(f"{name} must hold real numbers, not {what}")
     array = array.astype(np.float64, copy=False)
     if hasattr(values, "filled"):  # A masked array. Naming its class would import numpy.ma.
-        return np.where(np.ma.getmaskarray(values), np.nan, array)
+        return np.where(np.ma.getmask(values), np.nan, array)
     return array
 
 

@@ -104,4 +104,4 @@ def _as_date(value: Any) -> np.datetime64:
         value = value.astimezone(datetime.UTC).replace(tzinfo=None)
     if not isinstance(value, datetime.date | np.datetime64 | str):
         raise TypeError(f"x mixes dates with {value!r:.40}")
-    return np.datetime64(value, "us")
+    return np.array([value], dtype="datetime64[us]")[0]  # type: ignore[no-any-return]

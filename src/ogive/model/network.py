@@ -102,7 +102,7 @@ class Network:
         return (
             isinstance(other, Network)
             and self.axis == other.axis
-            and all(map(np.array_equal, self.centred, other.centred))
+            and all(map(_same, self.centred, other.centred))
         )
 
     def __hash__(self) -> int:
@@ -244,6 +244,10 @@ class Network:
         from ogive.files.document import save_network
 
         save_network(self, path)
+
+
+def _same(left: Any, right: Any) -> bool:
+    return np.array_equal(left, right)
 
 
 def _per_unit(**named: ArrayLike) -> list[Array]:

@@ -1,0 +1,107 @@
+"""What the commands share: notes, outputs and values typed by the user."""
+
+import json
+import os
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from ogive.fitting.result import Fit
+
+Decorator = Callable[[Callable[..., None]], Callable[..., None]]
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+save_option = click.option("--save", metavar="FILE", help="Save the model as JSON.")
+plot_option = click.option("--plot", metavar="FILE", help="Draw it to a .png, .svg or .pdf file.")
+
+
+def note(text: str) -> None:
+    """Tell the user something that is not a result."""
+    click.echo(text, err=True)
+
+
+def echo_json(result: Any) -> None:
+    from ogive.files.document import plain
+
+    click.echo(json.dumps(plain(result), allow_nan=False))
+
+
+def check_outputs(inputs: Iterable[str | None], *outputs: str | None) -> None:
+    """Before any work: no output may be an input or another output, and its folder must exist."""
+    taken = [name for name in inputs if name]
+    for name in filter(None, outputs):
+        path = Path(name)
+        if any(_is_same_file(path, other) for other in taken):
+            raise ValueError(
+                f"{name} is an input or another output of this command; choose a new name"
+            )
+        if not path.resolve().parent.is_dir():
+            raise ValueError(f"{name}: there is no folder {path.parent}")
+        taken.append(name)
+
+
+def _is_same_file(path: Path, other: str) -> bool:
+    if other != "-":
+        both_exist = path.exists() and Path(other).exists()
+        return path.samefile(other) if both_exist else path.resolve() == Path(other).resolve()
+    return path.is_file() and os.path.samestat(path.stat(), os.fstat(0))
+
+
+def prepare_plot(path: str | None) -> None:
+    """Before any work: check a picture's name, and keep Matplotlib from looking for a screen."""
+    if path:
+        import matplotlib
+
+        from ogive.pictures.canvas import check_picture_name
+
+        matplotlib.use("agg")
+        check_picture_name(path)
+
+
+def write_fit(
+    fit: "Fit", save: str | None, plot: str | None, xlabel: str = "x", ylabel: str = "y"
+) -> None:
+    """Carry out --save and --plot."""
+    if save:
+        fit.save(save)
+        note(f"Saved {save}")
+    if plot:
+        from ogive.pictures.canvas import save_figure
+
+        save_figure(fit.plot(xlabel=xlabel, ylabel=ylabel), plot)
+        note(f"Drew {plot}")
+
+
+def describe_fit(fit: "Fit") -> dict[str, Any]:
+    """A fit as the object that --json prints."""
+    from ogive.fitting.summary import formula
+
+    network = fit.network
+    steps = ["midpoint", "width"] if network.inputs == 1 else []
+    names = ["offset", "slope", *steps, "height", "weight", "bias"]
+    return {
+        **fit.score._asdict(),
+        "units": network.units,
+        "status": fit.status,
+        "warnings": fit.warnings,
+        **{name: getattr(network, name) for name in names},
+        "stderr": {name: getattr(fit.stderr, name) for name in names},
+        "domain": network.domain,
+        "formula": formula(fit),
+    }
+
+
+def read_value(text: str) -> Any:
+    """A number, or else a date or time in ISO 8601."""
+    import datetime
+
+    try:
+        return float(text.replace("−", "-"))
+    except ValueError:
+        try:
+            return datetime.datetime.fromisoformat(text.strip())
+        except ValueError:
+            raise ValueError(f"{text!r} is neither a number nor a date like 2024-03-01") from None

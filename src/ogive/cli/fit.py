@@ -1,0 +1,152 @@
+"""`ogive fit`."""
+
+import re
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ogive.cli import common
+from ogive.cli.modelling import modelling_options
+from ogive.cli.reading import Reader, reading_options
+
+if TYPE_CHECKING:
+    from ogive.tables import Selection
+
+
+@click.command("fit")
+@click.argument("file")
+@click.option(
+    "--x",
+    "x_columns",
+    multiple=True,
+    metavar="COLUMN",
+    help="A name, or a number from 1. Repeat it for several inputs.",
+)
+@click.option(
+    "--y",
+    "y_column",
+    metavar="COLUMN",
+    help="[default: columns x and y, or the first two with numbers]",
+)
+@click.option("--sigma", metavar="COLUMN", help="The standard deviation of each y.")
+@click.option(
+    "--rows", metavar="A:B", help="Only these data rows, counted from 0 as in a Python slice."
+)
+@click.option(
+    "--range", "x_range", nargs=2, metavar="LOW HIGH", help="Only rows with x in this range."
+)
+@modelling_options
+@click.option(
+    "--start", metavar="MODEL", help="Descend from a saved model, in place of the search."
+)
+@click.option(
+    "--crossing", type=float, multiple=True, metavar="Y", help="Report where the curve reaches Y."
+)
+@click.option(
+    "--ec",
+    type=click.FloatRange(0, 100, min_open=True, max_open=True),
+    multiple=True,
+    metavar="PERCENT",
+    help="Report where it has made this share of its change: 50 for EC50.",
+)
+@common.json_option
+@common.save_option
+@common.plot_option
+@reading_options
+def fit_command(
+    file: str,
+    x_columns: tuple[str, ...],
+    y_column: str | None,
+    sigma: str | None,
+    rows: str | None,
+    x_range: tuple[str, str] | None,
+    model: dict[str, Any],
+    start: str | None,
+    crossing: tuple[float, ...],
+    ec: tuple[float, ...],
+    as_json: bool,
+    save: str | None,
+    plot: str | None,
+    reader: Reader,
+) -> None:
+    """Fit a curve from a table.
+
+    FILE is delimited text, a workbook or a .npy file; - reads standard input.
+    """
+    common.check_outputs([file, start], save, plot)
+    common.prepare_plot(plot)
+    table = reader.read(file)
+    selection = _narrowed(
+        table.curve(x_columns or None, y_column, sigma), rows, x_range, table.origin
+    )
+
+    import numpy as np
+
+    from ogive.fitting.fit import fit
+    from ogive.fitting.saving import load_network
+    from ogive.tables.table import naming
+
+    inputs = max(len(x_columns), 1)
+    x, y, errors = (
+        selection.columns[:inputs],
+        selection.columns[inputs],
+        selection.columns[inputs + 1 :],
+    )
+    first = load_network(start) if start else None
+    with naming(table.origin):
+        found = fit(
+            np.column_stack(x), y, sigma=errors[0] if errors else None, start=first, **model
+        )
+    common.note(f"{table.origin}: {selection.describe()}")
+
+    levels = {f"y = {value:g}": found.crossings(value) for value in crossing}
+    levels |= {f"EC{share:g}": found.crossings(fraction=share / 100) for share in ec}
+    if as_json:
+        used = {"columns": selection.names, "lines": selection.lines[[0, -1]]}
+        common.echo_json(common.describe_fit(found) | used | {"crossings": levels})
+    else:
+        click.echo("\n\n".join([found.summary(), *_crossing_lines(levels)]))
+    common.write_fit(
+        found, save, plot, ", ".join(selection.names[:inputs]), selection.names[inputs]
+    )
+
+
+def _narrowed(
+    selection: "Selection", rows: str | None, x_range: tuple[str, str] | None, origin: str
+) -> "Selection":
+    """Apply --rows, then --range."""
+    import dataclasses
+
+    import numpy as np
+
+    from ogive.model.axis import Axis
+
+    if not rows and not x_range:
+        return selection
+    kept = np.arange(len(selection.lines))
+    if rows:
+        if not (ends := re.fullmatch(r"\s*(-?\d+)?\s*:\s*(-?\d+)?\s*", rows)):
+            raise ValueError(f"write --rows as A:B, like 1:237, 5: or :-1, not {rows!r}")
+        kept = kept[slice(*(end and int(end) for end in ends.groups()))]
+    if x_range:
+        x = selection.columns[0][kept]
+        axis = Axis("date" if x.dtype.kind == "M" else "linear")
+        low, high = sorted(float(axis.to_u([common.read_value(end)])[0]) for end in x_range)
+        kept = kept[(axis.to_u(x) >= low) & (axis.to_u(x) <= high)]
+    if not len(kept):
+        raise ValueError(
+            f"{origin}: --rows and --range leave none of its {len(selection.lines)} rows"
+        )
+    columns = [column[kept] for column in selection.columns]
+    return dataclasses.replace(selection, columns=columns, lines=selection.lines[kept])
+
+
+def _crossing_lines(levels: dict[str, Any]) -> list[str]:
+    from ogive.fitting.summary import show_x
+
+    lines = []
+    for name, crossings in levels.items():
+        shown = ([show_x(each, 4) for each in crossing] for crossing in crossings)
+        found = [f"{name}: x = {x} (95% interval {low} to {high})" for x, low, high in shown]
+        lines += found or [f"{name}: not reached within the data"]
+    return ["\n".join(lines)] if lines else []

@@ -1,0 +1,112 @@
+"""The main verb."""
+
+from typing import Literal, Protocol, runtime_checkable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ogive.fitting import options
+from ogive.fitting.inputs import read_samples
+from ogive.fitting.result import Fit
+from ogive.model.network import Network
+from ogive.solvers import default
+from ogive.solvers.samples import Samples
+from ogive.solvers.solution import Solution, Task
+
+Seed = np.random.Generator | int | None
+
+
+@runtime_checkable
+class Solver(Protocol):
+    """A value for `solver=`."""
+
+    def solve(self, task: Task, rng: Seed) -> Solution: ...
+
+
+def fit(
+    x: ArrayLike,
+    y: ArrayLike,
+    units: int | None = None,
+    *,
+    sigma: ArrayLike | None = None,
+    offset: bool = True,
+    linear: bool = False,
+    fixed: options.Limits = None,
+    bounds: options.Limits = None,
+    monotone: Literal["increasing", "decreasing"] | None = None,
+    loss: Literal["squared", "robust"] = "squared",
+    xscale: Literal["linear", "log"] = "linear",
+    absolute_sigma: bool = False,
+    solver: Solver | None = None,
+    start: Network | Fit | None = None,
+    rng: Seed = None,
+) -> Fit:
+    """Fit f(x) = offset + Σ height·σ(weight·x + bias) to samples. No starting guess is needed.
+
+    The default solver tries several fixed starts, and descends by Levenberg-Marquardt steps with
+    the heights projected out (Golub and Pereyra 1973; Kaufman 1975). The same input always gives
+    the same fit. Trouble that the data cause is reported in `Fit.warnings`, not raised.
+
+    Parameters
+    ----------
+    x : numbers or dates, shape (points,); or numbers, shape (points, inputs)
+    y : numbers, shape (points,)
+        A row with NaN in x, y or sigma is left out and counted in `Fit.gaps`.
+    units : the number of sigmoids. By default, as many as the data support, which may be none.
+    sigma : the standard deviation of each y. Only ratios count, unless `absolute_sigma` is set.
+    offset : False fixes the offset at 0.
+    linear : True adds a term slope·x.
+    fixed : values by name: "weight", "bias", "height", "midpoint", "width", "offset" or "slope".
+        Give one for all units, or a list with one for each; None leaves an entry free.
+    bounds : (low, high) by name, or a list of such pairs; None leaves an end open.
+    monotone : "increasing" or "decreasing". It holds for every x, since all steps go one way.
+    loss : "robust" sets outliers aside, by Tukey's biweight.
+    xscale : "log" makes the units steps in log(x), as for doses. A dose of 0 is allowed.
+    absolute_sigma : True takes error bars from `sigma` alone, not from the residuals.
+    solver : `GradientDescent` or `Adam`, to watch a network learn the slow way.
+    start : a network to descend from, in place of the search.
+    rng : a seed or generator, for a solver that starts at random.
+
+    Raises
+    ------
+    ValueError, TypeError
+        For bad input, with the cause.
+
+    Examples
+    --------
+    >>> x = np.linspace(0, 10, 50)
+    >>> found = fit(x, 3 / (1 + np.exp(-(x - 4) / 0.5)))
+    >>> found.network.units, found.network.midpoint.round(6), found.network.width.round(6)
+    (1, array([4.]), array([0.5]))
+    """
+    samples = read_samples(x, y, sigma, xscale, options.may_centre(fixed, bounds, offset, linear))
+    constraints = options.read_constraints(samples.axis, fixed, bounds, offset, linear, monotone)
+    start = _read_start(start, samples)
+    units = options.read_units(units, constraints, start.units if start else None)
+    if options.read_flag(absolute_sigma, "absolute_sigma") and sigma is None:
+        raise ValueError("absolute_sigma=True needs sigma")
+    task = Task(samples, units, constraints, start, options.is_robust(loss), absolute_sigma)
+    if solver is not None:
+        if not isinstance(solver, Solver) or isinstance(solver, type):
+            raise TypeError(f"solver must be like ogive.Adam(rate, steps), not {solver!r:.40}")
+        return Fit.of(task, solver.solve(task, rng))
+    options.check_enough_points(len(samples), units or 0, constraints)
+    if (units or linear) and samples.domain[0] == samples.domain[1]:
+        raise ValueError(f"every x is {samples.domain[0]}, so there is no curve to fit")
+    return Fit.of(task, default.solve(task))
+
+
+def _read_start(start: Network | Fit | None, samples: Samples) -> Network | None:
+    network = start.network if isinstance(start, Fit) else start
+    if network is None:
+        return None
+    if not isinstance(network, Network):
+        raise TypeError(f"start must be a Network, not {start!r:.40}")
+    if network.weight.shape[1:] != samples.u.shape[1:]:
+        raise ValueError(f"start has {network.inputs} input(s), but x has shape {samples.u.shape}")
+    if network.axis.scale != samples.axis.scale:
+        raise ValueError(
+            f"start has a {network.axis.scale} axis, but this fit a {samples.axis.scale} one; "
+            "start from an earlier fit, or guide this one with bounds"
+        )
+    return network

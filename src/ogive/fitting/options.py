@@ -1,0 +1,170 @@
+"""Checking the options that `fit` and `fit_many` share."""
+
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from ogive.model.arrays import Array, as_count, as_floats
+from ogive.model.axis import Axis
+from ogive.solvers.constraints import PARAMETERS, UNIT_PARAMETERS, Constraints
+
+Limits: TypeAlias = Mapping[str, Any] | None
+
+MOST_UNITS = 500
+
+_DIRECTIONS = {None: 0, "increasing": 1, "decreasing": -1}
+
+
+def read_flag(value: Any, name: str) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        advice = f'; fixed={{"{name}": value}} sets its value' if name == "offset" else ""
+        raise TypeError(f"{name} must be True or False, not {value!r:.40}{advice}")
+    return bool(value)
+
+
+def is_robust(loss: str) -> bool:
+    if loss not in ("squared", "robust"):
+        raise ValueError(f'loss must be "squared" or "robust", not {loss!r:.40}')
+    return loss == "robust"
+
+
+def may_centre(fixed: Limits, bounds: Limits, offset: bool, linear: bool) -> bool:
+    """Whether the origin may move. A limit on a value at x = 0 keeps it there."""
+    names = {*_named(fixed, "fixed"), *_named(bounds, "bounds")}
+    return "bias" not in names and not (linear and ("offset" in names or not offset))
+
+
+def read_constraints(
+    axis: Axis, fixed: Limits, bounds: Limits, offset: bool, linear: bool, monotone: str | None
+) -> Constraints:
+    """The limits, converted to the variable that the units see."""
+    if not isinstance(monotone, str | None) or monotone not in _DIRECTIONS:
+        raise ValueError(f'monotone must be "increasing" or "decreasing", not {monotone!r:.40}')
+    given = [_read_bounds(axis, *entry) for entry in _named(bounds, "bounds").items()]
+    given += [_read_fixed(axis, *entry) for entry in _named(fixed, "fixed").items()]
+    if not read_flag(offset, "offset"):
+        given.append(("offset", np.zeros(2)))
+    listed = {
+        limit.shape[1] for name, limit in given if limit.ndim == 2 and name in UNIT_PARAMETERS
+    }
+    if len(listed) > 1:
+        raise ValueError(f"fixed and bounds list different numbers of units: {sorted(listed)}")
+
+    limits: dict[str, Array] = {}
+    for name, limit in given:
+        if name not in UNIT_PARAMETERS and limit.size != 2:
+            raise ValueError(f"there is one {name}, but {limit.size // 2} limits are given for it")
+        lower, upper = limit.reshape(2, -1)
+        if name in limits:
+            lower, upper = np.maximum(lower, limits[name][0]), np.minimum(upper, limits[name][1])
+        if (lower > upper).any() or np.isposinf(lower).any() or np.isneginf(upper).any():
+            raise ValueError(f"the limits on {name} contradict each other: no value meets them")
+        if np.isfinite([lower, upper]).any():
+            limits[name] = np.array([lower, upper])
+    constraints = Constraints(
+        limits, read_flag(linear, "linear"), _DIRECTIONS[monotone], min(listed, default=None)
+    )
+    if limits:
+        _check_possible(constraints)
+    return constraints
+
+
+def read_units(
+    units: int | None, constraints: Constraints, start_units: int | None = None
+) -> int | None:
+    """The size that the options ask for, if any does."""
+    if units is not None:
+        units = as_count(units, "units")
+    asked = {"units": units, "fixed or bounds": constraints.listed_units, "start": start_units}
+    sizes = {name: size for name, size in asked.items() if size is not None}
+    if len(set(sizes.values())) > 1:
+        listed = ", ".join(f"{size} in {name}" for name, size in sizes.items())
+        raise ValueError(f"the options disagree on the number of units: {listed}")
+    size = max(sizes.values(), default=None)
+    if size is not None and size > MOST_UNITS:
+        raise ValueError(f"units must be at most {MOST_UNITS}, not {size}")
+    return size
+
+
+def check_enough_points(points: int, units: int, constraints: Constraints) -> None:
+    parameters = constraints.free_count(units)
+    if parameters > points:
+        what = "1 unit has" if units == 1 else f"{units} units have"
+        raise ValueError(
+            f"{what} {parameters} free parameters, but there are only {points} points; "
+            "use fewer units or more points"
+        )
+
+
+def _named(limits: Limits, option: str) -> Mapping[str, Any]:
+    if not isinstance(limits, Mapping | None):
+        raise TypeError(f"{option} must be a dict by parameter name, not {limits!r:.40}")
+    for name in limits or {}:
+        if name not in PARAMETERS:
+            raise ValueError(f"{option} takes {', '.join(PARAMETERS)}, not {name!r:.40}")
+    return limits or {}
+
+
+def _read_fixed(axis: Axis, name: str, value: Any) -> tuple[str, Array]:
+    values = _to_axis(axis, name, value)
+    if values.ndim > 1 or np.isinf(values).any():
+        raise ValueError(
+            f"fixed[{name!r}] must be a finite number, or a list with one for each unit"
+        )
+    return name, np.array([np.fmax(values, -np.inf), np.fmin(values, np.inf)])
+
+
+def _read_bounds(axis: Axis, name: str, value: Any) -> tuple[str, Array]:
+    """One (low, high) for all units, whose ends may be lists, or a list of such pairs."""
+    try:
+        is_list_of_pairs = isinstance(value, list) and any(
+            isinstance(each, tuple | list) for each in value
+        )
+        pairs = [each or (None, None) for each in value] if is_list_of_pairs else None
+        low, high = zip(*pairs, strict=True) if pairs else value
+    except (TypeError, ValueError):
+        raise ValueError(
+            f"bounds[{name!r}] must be (low, high), or a list of one for each unit"
+        ) from None
+    lower, upper = np.broadcast_arrays(_to_axis(axis, name, low), _to_axis(axis, name, high))
+    if lower.ndim > 1:
+        raise ValueError(f"bounds[{name!r}] must be (low, high), or a list of one for each unit")
+    limits = np.array([np.fmax(lower, -np.inf), np.fmin(upper, np.inf)])
+    if name in ("midpoint", "width"):
+        # These are derived by a division, whose rounding must not carry them past a bound.
+        margin = 4e-15 * np.nan_to_num(abs(limits) + (axis.scale == "log"), posinf=0.0)
+        inner = np.array([limits[0] + margin[0], limits[1] - margin[1]])
+        limits = np.where(inner[0] < inner[1], inner, limits)
+    return name, limits
+
+
+def _to_axis(axis: Axis, name: str, value: Any) -> Array:
+    """Numbers in u, with NaN for None."""
+    if value is None:
+        return np.array(np.nan)
+    if name == "midpoint":
+        if axis.scale == "log" and (as_floats(value, name) < 0).any():
+            raise ValueError('with xscale="log", a midpoint cannot be negative')
+        return axis.to_u(value)
+    values = as_floats(value, name)
+    is_duration = np.asarray(value).dtype.kind == "m" or any(
+        hasattr(each, "total_seconds") or isinstance(each, np.timedelta64)
+        for each in np.ravel(value)
+    )
+    return values / 86400 if is_duration and axis.scale == "date" else values
+
+
+def _check_possible(constraints: Constraints) -> None:
+    units = constraints.listed_units or 1
+    if "slope" in constraints.limits and not constraints.linear:
+        raise ValueError("a limit on the slope needs linear=True")
+    if (constraints.of("width", units)[1] <= 0).any():
+        raise ValueError("width must be positive; a falling step has a negative height")
+    if (constraints.is_anchored(units) & np.isfinite(constraints.of("midpoint", units))).any():
+        raise ValueError("bias and midpoint both place a unit: limit only one of them")
+    if not constraints.signs(units).any(axis=0).all() or np.greater(*constraints.baseline).any():
+        raise ValueError(
+            "no curve meets the limits: check that weight is not 0 and agrees with width, "
+            "and that height and slope agree with monotone"
+        )

@@ -1,0 +1,51 @@
+"""What all pictures share: colours, figures, labels and saving."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.backend_bases import FigureCanvasBase
+from matplotlib.figure import Figure
+
+from ogive.files.atomic import replacing
+
+# Okabe and Ito's palette, which colour-blind readers can tell apart.
+CURVE, DATA, ACCENT = "#0072B2", "#444444", "#D55E00"
+UNIT_COLOURS = ("#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#8C6D31")
+
+
+def new_figure(width: float, height: float) -> Figure:
+    """A figure that `pyplot.show` and notebooks will display."""
+    from matplotlib import pyplot  # Choosing a backend is slow, and not needed for given axes.
+
+    return pyplot.figure(figsize=(width, height), layout="constrained")
+
+
+def figure_of(ax: Axes) -> Figure:
+    figure: Any = ax.figure
+    return figure.figure  # type: ignore[no-any-return]
+
+
+def style(ax: Axes, xlabel: str | None = None, ylabel: str | None = None) -> None:
+    """Label axes. A label may be a user's column name, so it is never read as mathematics."""
+    ax.spines[["top", "right"]].set_visible(False)
+    if xlabel is not None:
+        ax.set_xlabel(xlabel, parse_math=False, usetex=False)
+    if ylabel is not None:
+        ax.set_ylabel(ylabel, parse_math=False, usetex=False)
+
+
+def check_picture_name(path: str | PathLike[str]) -> None:
+    if Path(path).suffix[1:].lower() not in FigureCanvasBase.get_supported_filetypes():
+        raise ValueError(f"{path}: a picture's name must end in .png, .svg, .pdf or the like")
+
+
+def save_figure(figure: Figure, path: str | PathLike[str]) -> None:
+    """Write a figure in the format of its suffix, and close it."""
+    from matplotlib import pyplot
+
+    check_picture_name(path)
+    with replacing(path) as draft:
+        figure.savefig(draft, dpi=130)
+    pyplot.close(figure)

@@ -1,0 +1,117 @@
+"""The picture of a fit with one input."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib import dates
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from ogive.analysis.assessment import Assessment
+from ogive.analysis.bands import band
+from ogive.model.arrays import Array
+from ogive.model.calculus import sigmoid_derivative
+from ogive.model.network import Network
+from ogive.pictures.canvas import ACCENT, CURVE, DATA, UNIT_COLOURS, figure_of, new_figure, style
+from ogive.solvers.samples import Samples
+
+_MOST_DOTS = 20_000
+
+
+def draw_fit(
+    network: Network,
+    samples: Samples | None,
+    assessment: Assessment,
+    ax: Any,
+    xlabel: str,
+    ylabel: str,
+) -> Figure:
+    """Draw on a new figure, on one Axes, or on a pair whose second takes the residuals."""
+    if ax is None:
+        ax = new_figure(7.5, 5.2).subplots(2, sharex=True, height_ratios=[3, 1])
+    axes = list(np.ravel(ax))
+    if len(axes) not in (1, 2) or not all(isinstance(each, Axes) for each in axes):
+        raise TypeError(f"ax must be a Matplotlib Axes or a pair of them, not {ax!r:.60}")
+    main = axes[0]
+    u = _grid(network, samples)
+    x, values = network.axis.to_x(u), network.at_u(u)
+    seen = [values]
+    if samples is not None:
+        seen.append(_draw_samples(network, samples, axes))
+    main.plot(x, values, color=CURVE, linewidth=1.8, label="fit", zorder=3)
+    lower, upper = band(network, assessment.uncertainty, x, 0.95, observation=False)
+    low, high = min(each.min() for each in seen), max(each.max() for each in seen)
+    margin = 0.07 * (high - low) or 0.07 * abs(high) or 1.0
+    lower, upper = (np.clip(each, low - 9 * margin, high + 9 * margin) for each in (lower, upper))
+    main.fill_between(x, lower, upper, color=CURVE, alpha=0.2, linewidth=0, label="95% band")
+    if 1 < network.units <= 12 and not assessment.verdict.is_approximation:
+        _draw_units(main, network, u)
+    main.set_ylim(low - margin, high + margin)
+    main.legend(frameon=False, fontsize="small")
+    style(main, ylabel=ylabel)
+    style(axes[-1], xlabel=xlabel)
+    for each in axes:
+        _scale_axis(each, network, x)
+    return figure_of(main)
+
+
+def _grid(network: Network, samples: Samples | None) -> Array:
+    """Even points, and more around each step."""
+    assert network.domain is not None
+    low, high = samples.span if samples else network.axis.to_u(np.array(network.domain))
+    low = low if np.isfinite(low) else high - 15  # The doses themselves were not saved.
+    with np.errstate(all="ignore"):
+        near = (np.linspace(-8, 8, 33)[:, None] - network.centred.bias) / network.weight
+    return np.union1d(np.linspace(low, high, 600), near[(near > low) & (near < high)])
+
+
+def _draw_samples(network: Network, samples: Samples, axes: list[Axes]) -> Array:
+    shown = slice(None, None, -(-len(samples) // _MOST_DOTS) | 1)
+    u, y = samples.u[shown], samples.y[shown]
+    x, many = network.axis.to_x(u), len(u) > 1000
+    size = 1.5 if many else 3 if len(u) > 60 else 4.5
+    dots: dict[str, Any] = {
+        "color": DATA,
+        "markersize": size,
+        "markeredgewidth": 0,
+        "rasterized": many,
+    }
+    label = "data" if len(u) == len(samples) else f"data (1 in {shown.step})"
+    axes[0].plot(x, y, "o", alpha=0.7, label=label, **dots)
+    if samples.sigma is not None and len(u) <= 100:
+        axes[0].errorbar(x, y, samples.sigma[shown], fmt="none", color=DATA, alpha=0.4, linewidth=1)
+    for below in axes[1:]:
+        below.axhline(0, color=ACCENT, linewidth=0.8)
+        below.plot(x, y - network.at_u(u), "o", alpha=0.7, **dots)
+        style(below, ylabel="residual")
+    return y
+
+
+def _draw_units(ax: Axes, network: Network, u: Array) -> None:
+    """Each step alone, raised so that it meets the curve where it is steepest."""
+    weight, bias, height = network.centred[:3]
+    for unit in range(network.units):
+        step = height[unit] * sigmoid_derivative(weight[unit] * u + bias[unit], 0)
+        nearest = abs(weight[unit] * u + bias[unit]).argmin()
+        ax.plot(
+            network.axis.to_x(u),
+            step - step[nearest] + network.at_u(u[nearest : nearest + 1]),
+            color=UNIT_COLOURS[unit % len(UNIT_COLOURS)],
+            linewidth=1,
+            linestyle="--" if unit < len(UNIT_COLOURS) else ":",
+            label=f"unit {unit + 1}",
+        )
+
+
+def _scale_axis(ax: Axes, network: Network, x: Any) -> None:
+    assert network.domain is not None
+    if network.axis.scale == "date":
+        locator = dates.AutoDateLocator()  # type: ignore[no-untyped-call]
+        ax.xaxis.set_major_locator(locator)
+        ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
+    elif network.axis.scale == "log" and network.domain[0] == 0:
+        # A short linear stretch makes room for the dose of zero.
+        ax.set_xscale("symlog", linthresh=10 ** np.floor(np.log10(x[0])), linscale=0.6)
+        ax.set_xlim(-0.3 * ax.xaxis.get_transform().linthresh, 1.5 * x[-1])  # type: ignore[attr-defined]
+    elif network.axis.scale == "log":
+        ax.set_xscale("log")
