@@ -1,8 +1,10 @@
 """Each export, run by the program that it is written for."""
 
 import ctypes
+import runpy
 import shutil
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -110,3 +112,10 @@ def test_bpx_and_pybamm(name, pybamm, tmp_path, monkeypatch):
     # PyBaMM multiplies out weight * (x - origin), which costs the rounding of x.
     slack = np.spacing(1.7e9) * 0.05 if name == "far" else 0
     check(name, [np.ravel(tree.evaluate(inputs={"x": each}))[0] for each in x], slack)
+
+
+def test_the_electrode_example_discharges_like_the_published_formula(pybamm, monkeypatch):
+    monkeypatch.setattr("sys.argv", ["electrode_pybamm.py"])
+    example = runpy.run_path(Path(__file__).parents[2] / "examples" / "electrode_pybamm.py")
+    assert example["fitted"].termination == "event: Minimum voltage [V]"
+    assert 0 < np.sqrt(np.mean(example["gap"] ** 2)) < 0.01

@@ -1,0 +1,58 @@
+"""`ogive export`."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from ogive.cli import common
+from ogive.formulas.export import FORMATS
+
+_SUFFIXES = {".py": "python", ".c": "c", ".h": "c", ".tex": "latex", ".onnx": "onnx"}
+
+
+@click.command("export")
+@click.argument("model")
+@click.option(
+    "-f",
+    "--format",
+    type=click.Choice(FORMATS, case_sensitive=False),
+    help="[default: by the suffix of --output]",
+)
+@click.option("--name", default="f", show_default=True, help="The name of the function.")
+@click.option("-o", "--output", metavar="FILE", help="Write to a file instead of printing.")
+def export_command(model: str, format: str | None, name: str, output: str | None) -> None:
+    """Write a saved model's formula for another program.
+
+    The format tanh is for PyBaMM and BPX, and excel is one cell's formula of A1.
+    """
+    from ogive.files.atomic import replacing
+    from ogive.fitting.saving import load_network
+    from ogive.formulas.description import Formula
+
+    output = None if output == "-" else output
+    suffix = Path(output or "").suffix.lower()
+    if suffix in (".xlsx", ".xls", ".ods"):
+        raise ValueError(
+            f"{output}: the format excel is a formula to paste into a cell, not a workbook; "
+            "leave out --output"
+        )
+    format = format or _SUFFIXES.get(suffix)
+    if format is None:
+        raise ValueError(f"choose a --format: {', '.join(FORMATS)}")
+    if format == "onnx" and not output and sys.stdout.isatty():
+        raise ValueError("ONNX is binary; give a file, like: --output model.onnx")
+    common.check_outputs([model], output)
+    network = load_network(model)
+    result = network.export(format, name=name)
+    content = result if isinstance(result, bytes) else f"{result.rstrip()}\n".encode()
+    if output:
+        with replacing(output) as draft:
+            draft.write_bytes(content)
+        common.note(f"Wrote {output}")
+    else:
+        click.echo(content, nl=False)
+    if format == "tanh":  # The one format that cannot carry these itself.
+        formula = Formula.of(network)
+        for note in formula.notes(formula.names()):
+            common.note(note)

@@ -1,0 +1,58 @@
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from ogive.cli import main
+from tests.sample_networks import NETWORKS
+
+NETWORK = NETWORKS["far"]
+
+
+@pytest.fixture(autouse=True)
+def saved_model(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    NETWORK.save("model.json")
+
+
+def export(*arguments):
+    return CliRunner().invoke(main, ["export", *arguments])
+
+
+@pytest.mark.parametrize("format", ["python", "c", "excel", "latex", "tanh"])
+def test_prints_the_export_alone(format):
+    result = export("model.json", "--format", format, "--name", "level")
+    assert result.stdout == NETWORK.export(format, name="level").rstrip() + "\n"
+    assert "1700000600" in (result.stderr if format == "tanh" else result.stdout)
+
+
+def test_the_suffix_chooses_the_format():
+    assert export("model.json", "-o", "f.c").stdout == ""
+    assert Path("f.c").read_text() == NETWORK.export("c")
+
+
+def test_onnx_is_written_byte_for_byte():
+    pytest.importorskip("onnx")
+    export("model.json", "-o", "f.onnx")
+    piped = export("model.json", "-f", "onnx").stdout_bytes
+    assert Path("f.onnx").read_bytes() == piped == NETWORK.export("onnx")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("model.json", "choose a --format"),
+        ("absent.json -f c", "absent.json"),
+        ("kept.c -f c", "kept.c"),
+        ("model.json -f c -o ./model.json", "is an input"),
+        ("model.json -o absent/f.c", "no folder"),
+        ("model.json -o kept.c --name sin", "taken in C"),
+        ("model.json -f excel -o book.xlsx", "not a workbook"),
+    ],
+)
+def test_a_refusal_names_its_cause_and_changes_no_file(arguments, message):
+    Path("kept.c").write_text("kept")
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    result = export(*arguments.split())
+    assert result.exit_code == 2 and message in result.stderr
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
