@@ -9,9 +9,6 @@ from typing import Any
 import click
 
 from ogive import __version__
-from ogive.cli.eval import eval_command
-from ogive.cli.export import export_command
-from ogive.cli.fit import fit_command
 from ogive.extras import MissingExtraError
 
 

@@ -32,7 +32,7 @@ def best_grid(problem: Problem, units: int) -> Candidate:
 
 
 class Proposer:
-    """Suggests further units, from a catalogue of the places and widths that the samples resolve."""
+    """Suggests further units, from a catalogue of places and widths that the samples resolve."""
 
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
