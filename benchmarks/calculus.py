@@ -46,7 +46,7 @@ def run() -> None:
         for count in 1, 1000, 10**6:
             x = np.linspace(-1, 1, count)
             times = _seconds(lambda f=ours, x=x: f(x)), _seconds(lambda f=theirs, x=x: f(x))
-            jobs.append((f"{name}, {count:,} points", "NumPy", *times))
+            jobs.append((f"{name}, n = {count:,}", "NumPy", *times))
     times = _seconds(lambda: network.integrate(-1, 1)), _seconds(lambda: quad(plain, -1, 1))
     jobs.append(("integrate", "`quad`", *times))
     times = _seconds(lambda: network.solve(0.3)), _seconds(scan_for_roots)

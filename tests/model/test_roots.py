@@ -3,6 +3,7 @@ import os
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.optimize import brentq
 
 from ogive import Network
 from tests.sample_networks import NETWORKS, on_grid, points
@@ -29,6 +30,14 @@ def test_a_tangent_is_one_root():
     assert BUMP.solve(PEAK + 1e-13).size == 0
     flat_crossing = Network(1, 0, 4, offset=-2, slope=-1)  # −x³/12 + …
     assert_allclose(flat_crossing.solve(0, (-1, 2)), [0], atol=1e-4)
+
+
+def test_every_turning_point_of_a_wave_is_a_tangent_and_hides_a_close_pair():
+    wave = on_grid(lambda x: np.sin(9 * x) * np.exp(x), 30)
+    for turn in (np.arctan(-9) + np.pi * np.arange(-2, 4)) / 9:
+        turn = brentq(wave.derivative(), turn - 0.01, turn + 0.01)
+        for y, count in (wave(turn), 1), (wave(turn) * (1 - 1e-7), 2), (wave(turn) * (1 + 1e-7), 0):
+            assert (abs(wave.solve(y) - turn) < 1e-3).sum() == count
 
 
 def test_a_narrow_spike_in_a_wide_domain():

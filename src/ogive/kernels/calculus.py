@@ -1,9 +1,9 @@
-"""A network's derivatives and antiderivative, with no matrix of points × units."""
+"""A network's derivatives, antiderivative and distance from a level."""
 
 import math
 
 from ogive.kernels.jit import inline, kernel
-from ogive.kernels.lanes import WIDTH, Array, Lanes, clamp, lane, load, spread, store
+from ogive.kernels.lanes import WIDTH, Array, Lanes, clamp, lane, load, spread, store, total
 from ogive.kernels.sigmoid import sigmoid
 
 
@@ -47,10 +47,35 @@ def sum_softplus(units: Array, x: Array, out: Array) -> None:
 @inline
 def _softplus(z: Lanes) -> Lanes:
     """max(z, 0) + 2·atanh(t), where t = s/(2 − s) is at most 1/3, as s = σ(−|z|)."""
-    ramp = clamp(z, 0.0, math.inf)
-    tail = sigmoid(z - 2.0 * ramp)
+    tail = sigmoid(0.0 - _magnitude(z))
     t = tail / (2.0 - tail)
     series = spread(0.0)
     for term in range(16):
         series = series * (t * t) + 2 / (31 - 2 * term)
-    return ramp + t * series
+    return clamp(z, 0.0, math.inf) + t * series
+
+
+@kernel
+def measure_miss(units: Array, offset: float, slope: float, y: float, x: Array, out: Array) -> None:
+    """out[0] = network − y, with all its digits in both tails; out[1] = what rounding acts on.
+
+    The rows of `units` are heights, weights and biases, padded to whole vectors.
+    """
+    for point in range(len(x)):
+        level, tails, size = spread(0.0), spread(0.0), spread(0.0)
+        for unit in range(0, units.shape[1], WIDTH):
+            height, bias = load(units, (0, unit)), load(units, (2, unit))
+            z = clamp(load(units, (1, unit)) * x[point] + bias, -1e3, 1e3)
+            up, tail = clamp(z * 1e300, 0.0, 1.0), sigmoid(0.0 - _magnitude(z))
+            level += height * up
+            tails += height * tail * (1.0 - 2.0 * up)
+            # A unit's value carries its own rounding and, through its slope, that of z.
+            size += _magnitude(height) * (up + tail * (1.0 + _magnitude(z) + _magnitude(bias)))
+        line = slope * x[point]
+        out[0, point] = (offset + total(level) - y) + total(tails) + line
+        out[1, point] = min(abs(offset) + abs(y) + total(size) + abs(line), 1e308)
+
+
+@inline
+def _magnitude(z: Lanes) -> Lanes:
+    return 2.0 * clamp(z, 0.0, math.inf) - z

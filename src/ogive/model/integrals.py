@@ -22,24 +22,31 @@ _DOUBLINGS = 2.0 ** np.arange(-1074, 1024)
 def antiderivative(network: Network) -> Callable[[ArrayLike], Array]:
     """The integral from the axis's origin to x; on a logarithmic axis, from 0 to x."""
     network.require_one_input("antiderivative")
-    return functools.partial(_antiderivative, network)
-
-
-def _antiderivative(network: Network, x: ArrayLike) -> Array:
     if network.axis.scale == "log":
-        x = as_floats(x, "x")
-        areas, valid = np.full(x.shape, np.nan), np.isfinite(x) & (x >= 0)
-        areas[valid] = _numerical_integrals(network, 0.0, x[valid])
-        return areas[()]
+        return functools.partial(_antiderivative_on_log_axis, network)
+    weight, bias, height, *_ = network.centred
+    with np.errstate(all="ignore"):
+        units = np.column_stack([height / weight, weight, bias])
+    return functools.partial(_antiderivative, network, units, float(abs(weight).min(initial=1)))
+
+
+def _antiderivative_on_log_axis(network: Network, x: ArrayLike) -> Array:
+    x = as_floats(x, "x")
+    areas, valid = np.full(x.shape, np.nan), np.isfinite(x) & (x >= 0)
+    areas[valid] = _numerical_integrals(network, 0.0, x[valid])
+    return areas[()]
+
+
+def _antiderivative(network: Network, units: Array, least_weight: float, x: ArrayLike) -> Array:
     u = network.axis.to_u(x)
-    weight, bias, height, offset, slope = network.centred
+    *_, offset, slope = network.centred
     points = np.zeros(padded(u.size + 1))  # The last one stays at the origin.
     points[: u.size] = u.ravel()
     values, reach = np.empty(len(points)), abs(points).max()
     # Σ height/weight·log(1 + eᶻ) is quick, but cancels where a unit hardly changes over the points.
-    if reach < 1e100 and abs(weight).min(initial=1) * reach > 0.01:
-        sum_softplus(np.column_stack([height / weight, weight, bias]), points, values)
-        values += (offset + slope / 2 * points) * points - values[-1]
+    if reach < 1e100 and least_weight * reach > 0.01:
+        sum_softplus(units, points, values)
+        values += (offset + slope / 2 * points if slope else offset) * points - values[-1]
     else:
         for block in blocks(len(points), network.units):
             values[block] = _closed_integrals(network, 0.0, points[block])

@@ -16,16 +16,15 @@ def panel_edges(weight: Array, bias: Array, low: float, high: float) -> Array:
     σ's poles lie π widths off the real line, so on such a panel a polynomial gains half a digit
     with each degree. Spacings are powers of two, which lets units share their edges.
     """
-    edges = [np.array([low, high])]
     with np.errstate(all="ignore"):
         midpoint, width = -bias / weight, 1 / abs(weight)
         spacing = 2 ** np.floor(np.log2(4 * width))
         first = np.floor(np.maximum(midpoint - SATURATED * width, low) / spacing)
         last = np.ceil(np.minimum(midpoint + SATURATED * width, high) / spacing)
-    for unit in np.flatnonzero(np.isfinite(first) & np.isfinite(last) & (first <= last)):
-        count = min(last[unit] - first[unit], 2 * SATURATED)
-        edges.append((first[unit] + np.arange(count + 1)) * spacing[unit])
-    return np.unique(np.clip(np.concatenate(edges), low, high))
+        counts = np.fmax(np.minimum(last - first + 1, 2 * SATURATED), 0)
+        steps = np.arange(counts.max(initial=0))
+        edges = ((first[:, None] + steps) * spacing[:, None])[steps < counts[:, None]]
+    return np.unique(np.append(edges[(low < edges) & (edges < high)], [low, high]))
 
 
 def ends_in_u(network: Network, ends: Any, name: str) -> tuple[float, float]:

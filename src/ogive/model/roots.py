@@ -7,8 +7,10 @@ from numpy.polynomial import chebyshev
 from numpy.typing import NDArray
 from scipy.optimize import brentq
 
+from ogive.kernels.calculus import measure_miss
+from ogive.kernels.lanes import padded
 from ogive.model.arrays import Array, finite_floats
-from ogive.model.calculus import blocks, derivative_in_u, sigmoid_derivative
+from ogive.model.calculus import derivative_in_u
 from ogive.model.network import Network
 from ogive.model.panels import SATURATED, ends_in_u, panel_edges
 
@@ -39,7 +41,8 @@ def solve(network: Network, y: float, domain: tuple[Any, Any] | None = None) -> 
     start = low if low > -np.inf else min(high, 0) - reach
     stop = high if high < np.inf else max(low, 0) + reach
     edges = panel_edges(network.centred.weight, network.centred.bias, start, stop)
-    roots = _roots(network, y, np.union1d(edges, _turning_points(network, edges)))
+    miss = _Miss(network, y)
+    roots = _roots(miss, _knots(network, miss, edges), network.width.min(initial=np.inf))
     if network.axis.scale == "log" and domain is not None and domain[0] == 0 and network(0) == y:
         roots.insert(0, -np.inf)
     x = network.axis.to_x(roots)
@@ -56,38 +59,60 @@ def _reach(network: Network, y: float) -> float:
     return min(float(reach), _LARGEST / 4)
 
 
-def _turning_points(network: Network, edges: Array) -> Array:
-    """The zeros of the derivative's Chebyshev series on each panel. Spare ones do no harm."""
+class _Miss:
+    """network − y as a function of u: a row of values, and a row of what rounding acts on."""
+
+    def __init__(self, network: Network, y: float) -> None:
+        weight, bias, height, offset, slope = network.centred
+        self.units = np.zeros((3, padded(network.units)))
+        self.units[:, : network.units] = height, weight, bias
+        self.numbers = offset, slope, y
+
+    def __call__(self, u: Array) -> Array:
+        out = np.empty((2, len(u)))
+        measure_miss(self.units, *self.numbers, u, out)
+        return out
+
+    def at(self, u: float) -> float:
+        return float(self(np.array([u]))[0, 0])
+
+
+@np.errstate(over="ignore")
+def _knots(network: Network, miss: _Miss, edges: Array) -> Array:
+    """Points with at most one root between neighbours: nodes, and the turning points near y."""
     centres, halves = edges[:-1] / 2 + edges[1:] / 2, edges[1:] / 2 - edges[:-1] / 2
-    slopes = derivative_in_u(network, 1)(centres[:, None] + halves[:, None] * _NODES)
+    nodes = centres[:, None] + halves[:, None] * _NODES
+    nodes[:, 0], nodes[:, -1] = edges[:-1], edges[1:]
+    slopes = derivative_in_u(network, 1)(nodes)
     series = slopes @ _TO_SERIES
-    sizes, sag = abs(series).sum(axis=1), abs(series) @ _SAG
-    may_vanish = (slopes.min(axis=1) <= sag) & (slopes.max(axis=1) >= -sag) & (sizes > 1e-300)
-    points = [np.empty(0)]
-    for panel in np.flatnonzero(may_vanish):
+    sizes, sag = abs(series).sum(axis=1), (abs(series) @ _SAG)[:, None]
+    # Between two nodes, a root can hide only if the slope may vanish and y is within reach.
+    least, most = (
+        np.minimum(slopes[:, :-1], slopes[:, 1:]),
+        np.maximum(slopes[:, :-1], slopes[:, 1:]),
+    )
+    values, size = miss(nodes[:, 1:].ravel()).reshape(2, *least.shape)
+    travel = (np.maximum(most, -least) + sag) * np.diff(nodes)
+    may_hide = (least <= sag) & (most >= -sag) & (abs(values) <= travel + _EPSILON * size)
+    points = [nodes.ravel()]
+    for panel in np.flatnonzero(may_hide.any(axis=1) & (sizes > 1e-300)):
         zeros = chebyshev.chebroots(chebyshev.chebtrim(series[panel] / sizes[panel], 4 * _EPSILON))
         inside = zeros.real[(abs(zeros.real) < 1) & (abs(zeros.imag) < 1e-2)]
         points.append(centres[panel] + halves[panel] * inside)
-    return np.concatenate(points)
+    return np.unique(np.concatenate(points))
 
 
-def _roots(network: Network, y: float, knots: Array) -> list[float]:
-    """The roots in u, given knots between which the network is monotone."""
-    parts = [_miss(network, y, knots[block]) for block in blocks(len(knots), network.units)]
-    miss, rounding = np.concatenate(parts, axis=1)
-    clear = np.flatnonzero(abs(miss) > rounding)
+def _roots(miss: _Miss, knots: Array, narrowest: float) -> list[float]:
+    """The roots in u. A run of knots that meet y to rounding holds one root at most."""
+    values, size = miss(knots)
+    clear, sign = np.flatnonzero(abs(values) > _EPSILON * size), np.sign(values)
     if not clear.size:
-        raise ValueError(f"the network equals {y} everywhere in the domain")
-    sign, narrowest = np.sign(miss), float(network.width.min(initial=np.inf))
+        raise ValueError("the network equals y everywhere in the domain")
 
     def crossing(left: int, right: int) -> float:
         a, b = sorted([knots[left], knots[right]])
         step = _EPSILON**2 * min(narrowest, b - a) + 1e-300
-        return float(brentq(miss_at, a, b, xtol=step, rtol=4 * _EPSILON, maxiter=5000))
-
-    def miss_at(u: float) -> float:
-        known = np.searchsorted(knots, u)  # Computed again, a rounding error could change sign.
-        return float(miss[known] if knots[known] == u else _miss(network, y, np.array([u]))[0, 0])
+        return float(brentq(miss.at, a, b, xtol=step, rtol=4 * _EPSILON, maxiter=5000))
 
     roots = []
     lefts, rights = clear[:-1], clear[1:]
@@ -96,7 +121,7 @@ def _roots(network: Network, y: float, knots: Array) -> list[float]:
         if sign[left] != sign[right]:
             roots.append(crossing(left, right))
         else:
-            roots.append(knots[left + 1 + np.argmax(sign[left] * -miss[left + 1 : right])])
+            roots.append(knots[left + 1 + np.argmax(sign[left] * -values[left + 1 : right])])
     for end, inner, outward in (0, clear[0], -1), (len(knots) - 1, clear[-1], 1):
         if end != inner:
             run = np.arange(inner + outward, end + outward, outward)
@@ -106,16 +131,3 @@ def _roots(network: Network, y: float, knots: Array) -> list[float]:
             elif beyond.size:
                 roots.append(crossing(inner, beyond[0]))
     return sorted(roots)
-
-
-@np.errstate(over="ignore")
-def _miss(network: Network, y: float, u: Array) -> Array:
-    """A row of network − y, with all its digits in the tails, and a row of its rounding error."""
-    weight, bias, height, offset, slope = network.centred
-    z = u[:, None] * weight + bias
-    up, tail = z > 0, sigmoid_derivative(-abs(z), 0)
-    miss = (offset + up @ height - y) + np.where(up, -tail, tail) @ height + slope * u
-    # A unit's value carries its own rounding and, through its slope, that of z.
-    moved = tail * np.minimum(abs(z) + abs(bias), _LARGEST)
-    size = abs(offset) + abs(y) + (np.where(up, 1, tail) + moved) @ abs(height) + abs(slope * u)
-    return np.array([miss, _EPSILON * np.minimum(size, _LARGEST)])

@@ -85,6 +85,7 @@ def _whole(rounding: Callable[[Any], Any]) -> Callable[[Series], Series]:
     return apply
 
 
+# Nothing here divides a series, which some versions of python-flint fail to do for zero.
 _OPERATIONS: dict[str, Callable[..., Series]] = {
     "+": operator.add,
     "-": operator.sub,
@@ -95,22 +96,22 @@ _OPERATIONS: dict[str, Callable[..., Series]] = {
     "abs": lambda a: _sign(a) * a,
     "acosh": lambda a: _log(a + _sqrt(a - 1) * _sqrt(a + 1)),
     "asinh": _asinh,
-    "atanh": lambda a: (_log(1 + a) - _log(1 - a)) / 2,
-    "cbrt": lambda a: _sign(a) * (_log(_sign(a) * a) / 3).exp(),
+    "atanh": lambda a: (_log(1 + a) - _log(1 - a)) * 0.5,
+    "cbrt": lambda a: _sign(a) * (_log(_sign(a) * a) * (1 / arb(3))).exp(),
     "ceil": _whole(arb.ceil),
-    "cosh": lambda a: (a.exp() + (-a).exp()) / 2,
+    "cosh": lambda a: (a.exp() + (-a).exp()) * 0.5,
     "expm1": lambda a: a.exp() - 1,
     "floor": _whole(arb.floor),
     "lgamma": lambda a: a.lgamma() if a[0] > 0 else _log(_sign(gamma := a.gamma()) * gamma),
     "log": _log,
-    "log10": lambda a: _log(a) / arb(10).log(),
+    "log10": lambda a: _log(a) * (1 / arb(10).log()),
     "log1p": lambda a: _log(1 + a),
-    "log2": lambda a: _log(a) / arb(2).log(),
+    "log2": lambda a: _log(a) * (1 / arb(2).log()),
     "max": lambda a, b: a if _sign(a - b) > 0 else b,
     "min": lambda a, b: b if _sign(a - b) > 0 else a,
     "sigmoid": sigmoid,
     "sign": lambda a: constant(_sign(a)),
-    "sinh": lambda a: (a.exp() - (-a).exp()) / 2,
+    "sinh": lambda a: (a.exp() - (-a).exp()) * 0.5,
     "sqrt": _sqrt,
     "tanh": lambda a: 2 * sigmoid(2 * a) - 1,
     **{
