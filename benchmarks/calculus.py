@@ -1,25 +1,22 @@
 """Calculus on a network of 20 units, beside what NumPy and SciPy offer for the same job."""
 
-import timeit
-
 import numpy as np
 from scipy.integrate import quad
 from scipy.optimize import brentq
 from scipy.special import expit
 
 import ogive
+from benchmarks.measure import duration, figure, print_table, timed
+from benchmarks.suites import SMOOTH, X
 
 
 def _seconds(job) -> float:
-    job()
-    timer = timeit.Timer(job)
-    calls = max(1, int(0.02 / timer.timeit(1)))
-    return min(timer.repeat(3, calls)) / calls
+    """Quick jobs are repeated more often."""
+    return timed(job, repeat=max(3, int(0.05 / timed(job)[1])))[1]
 
 
 def run() -> None:
-    samples = np.linspace(-1, 1, 200)
-    network = ogive.fit(samples, np.sin(3 * (samples + 1) ** 2), 20).network
+    network = ogive.fit(X, SMOOTH["chirp"](X), 20).network
     weight, bias, height, offset = network.weight, network.bias, network.height, network.offset
     derivative, antiderivative = network.derivative(), network.antiderivative()
 
@@ -52,6 +49,8 @@ def run() -> None:
     times = _seconds(lambda: network.solve(0.3)), _seconds(scan_for_roots)
     jobs.append(("solve", "1,001 points and `brentq`, which can miss roots", *times))
 
-    print("| Job | ogive (ms) | Peer | Peer (ms) | Peer / ogive |\n|---|---|---|---|---|")
-    for job, peer, ours, theirs in jobs:
-        print(f"| {job} | {1e3 * ours:.3g} | {peer} | {1e3 * theirs:.3g} | {theirs / ours:.2g} |")
+    print_table(
+        "Calculus, 20 units",
+        ["Job", "ogive", "Peer", "Its time", "Peer / ogive"],
+        [(job, duration(a), peer, duration(b), figure(b / a)) for job, peer, a, b in jobs],
+    )

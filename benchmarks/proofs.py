@@ -1,14 +1,14 @@
 """How tight and how quick `certify` is on fits of the smooth suite."""
 
-import time
-
 import mpmath
 import numpy as np
 
 import ogive
+from benchmarks.measure import duration, print_table, timed
+from benchmarks.suites import SMOOTH, X
 from ogive.formulas.expression import parse
 
-# Each function, with a size that gives a largest error of about 1e-6 of its range.
+# Each function, with the fewest units known to reach an error of 1e-6 of its range.
 _SUITE = {
     "sine": ("sin(2*pi*x)", 7),
     "Runge": ("1/(1 + 25*x^2)", 10),
@@ -46,22 +46,29 @@ def _true_error(network: ogive.Network, text: str) -> float:
     return float(max(map(error, np.linspace(x[max(worst - 1, 0)], x[min(worst + 1, 1000)], 41))))
 
 
+def _row(name: str, text: str, units: int) -> list:
+    function, dense = SMOOTH[name], np.linspace(-1, 1, 200_001)
+    network = ogive.fit(X, function(X), units).network
+    bound, seconds = timed(lambda: network.certify(text))
+    errors = _true_error(network, text), abs(network(dense) - function(dense)).max()
+    ratios = [f"{bound / error:.4f}" for error in errors]
+    return [name, units, f"{bound / np.ptp(function(X)):.1e}", *ratios, duration(seconds)]
+
+
 def run() -> None:
-    x, dense = np.linspace(-1, 1, 200), np.linspace(-1, 1, 200_001)
-    ogive.Network(1, 0, 1).certify("x", (0, 1))
-    print("| Function | Units | Bound / range | Bound / true error | Bound / float64 error | ms |")
-    print("|---|---|---|---|---|---|")
-    for name, (text, size) in _SUITE.items():
-        text = text.replace("u", "((x + 1)/2)")
-        function = parse(text)
-        for units in size, 20:
-            network = ogive.fit(x, function(x), units).network
-            start = time.perf_counter()
-            bound = network.certify(text)
-            elapsed = time.perf_counter() - start
-            sampled = abs(network(dense) - function(dense)).max()
-            print(
-                f"| {name} | {units} | {bound / np.ptp(function(x)):.1e} | "
-                f"{bound / _true_error(network, text):.4f} | {bound / sampled:.4f} | "
-                f"{1e3 * elapsed:.0f} |"
-            )
+    print_table(
+        "Proven bounds",
+        [
+            "Function",
+            "Units",
+            "Bound / range",
+            "Bound / true error",
+            "Bound / float64 error",
+            "Time",
+        ],
+        [
+            _row(name, text.replace("u", "((x + 1)/2)"), units)
+            for name, (text, size) in _SUITE.items()
+            for units in (size, 20)
+        ],
+    )
