@@ -90,7 +90,7 @@ class Body:
 
     def labels(self, column: int, lines: NDArray[np.int64]) -> list[str]:
         known, cells = self._cells(column)
-        texts = {cell: text_of(cell) for cell in set(cells)}
+        texts = {cell: text_of(cell).strip('"') for cell in set(cells)}
         return [texts[cells[row]] for row in np.searchsorted(known, lines).tolist()]
 
     def has_values(self, column: int) -> bool:
@@ -174,11 +174,11 @@ class Body:
     def _refuse_cut_off(self, grid: Grid, end: int, stop: int) -> None:
         pattern = self.layout.pattern
         last = stop - 1
-        if last < 1 or not (last < end or adjoin(grid, last - 1, last)):
+        if last < 0 or not (last < end or adjoin(grid, last - 1, last)):
             return
         cells = grid.rows[last]
         earlier = self.layout.sample.rows[:-1] + grid.rows[max(0, last - 10) : last]
-        usual = min(self.width, *map(len, earlier))
+        usual = min([self.width, *map(len, earlier)])
         is_lost = any(text_of(cell) for row in earlier for cell in row[len(cells) : usual])
         if is_lost and (last < end or pattern.tally(kinds_of(cells[:-1] or cells))[0]):
             raise ValueError(

@@ -10,7 +10,7 @@ from ogive.tables.layout import Kinds, kinds_of, shape_of, usual_shape
 from ogive.tables.text import COMMENT, TRAILING_COMMENT, WORDS, Splitter
 
 # In order of preference. Two spaces stand for columns whose cells may hold single spaces.
-DELIMITERS = ("\t", ";", ",", "|", "  ", " ")
+DELIMITERS = ("\t", ";", "|", ",", "  ", " ")
 
 _UNSPLIT_NUMBERS = re.compile(r"[-+.,\deE]*\d(?:[\s;]+[-+.,\deE]+)+")
 _SAMPLE_CHARACTERS = 100_000
