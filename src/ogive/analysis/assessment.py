@@ -71,6 +71,7 @@ def assess(task: Task, solution: Solution) -> Assessment:
         variance=np.square(noise),
         freedom=freedom,
         scatter=(points.hidden, freedom + spent - len(points.u)),
+        is_size_chosen=task.units is None,
     )
     return Assessment(
         uncertainty, verdict(check(evidence), solution.status, solution.ridge is not None)

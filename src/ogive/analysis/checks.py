@@ -45,12 +45,13 @@ class Evidence(NamedTuple):
     variance: Any  # Of the noise.
     freedom: Any
     scatter: tuple[Any, Any] = (0.0, 0)  # Among repeats or within bins: sum of squares, freedom.
+    is_size_chosen: bool = False
 
 
 class Findings(NamedTuple):
     """What the checks found. The last axis of each unit's flag runs over the units."""
 
-    is_approximation: Flags  # Precise, with many units that mean nothing on their own.
+    is_approximation: Flags  # A good curve, whose many units mean nothing on their own.
     has_structure: Flags
     units: dict[Concern, Flags]
     unknown: dict[str, Flags]  # By parameter: too uncertain to be given as a number.
@@ -101,11 +102,13 @@ def check(evidence: Evidence) -> Findings:
         & (error > 1e-9 * evidence.y_range)
     )
     is_precise = error < evidence.y_range * (1e-3 if units >= 5 else 1e-5 if units >= 3 else 0.0)
-    is_tangled = np.any([flags.any(axis=-1) for flags in concerns.values()], axis=0)
-    is_approximation = is_precise & (is_tangled | has_structure)
+    tangled = np.any(list(concerns.values()), axis=0).sum(axis=-1)
+    is_approximation = is_precise & ((tangled > 0) | has_structure)
+    if evidence.is_size_chosen and units >= 3:  # Each unit is needed, though not as a step.
+        is_approximation |= 2 * tangled > units
     concerns = {name: flags & ~is_approximation[..., None] for name, flags in concerns.items()}
     return Findings(
-        is_approximation, has_structure & ~is_approximation, concerns, unknown, _at_bound(evidence)
+        is_approximation, has_structure & ~is_precise, concerns, unknown, _at_bound(evidence)
     )
 
 

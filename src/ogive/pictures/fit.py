@@ -89,13 +89,14 @@ def _draw_samples(network: Network, samples: Samples, axes: list[Axes]) -> Array
 
 def _draw_units(ax: Axes, network: Network, u: Array) -> None:
     """Each step alone, raised so that it meets the curve where it is steepest."""
-    weight, bias, height = network.centred[:3]
-    for unit in range(network.units):
-        step = height[unit] * sigmoid_derivative(weight[unit] * u + bias[unit], 0)
-        nearest = abs(weight[unit] * u + bias[unit]).argmin()
+    for unit, (weight, bias, height) in enumerate(zip(*network.centred[:3], strict=True)):
+        z = weight * u + bias
+        steepest = abs(z).argmin()
+        near = abs(z) <= abs(z[steepest]) + 8
+        step = height * (sigmoid_derivative(z[near], 0) - sigmoid_derivative(z[steepest], 0))
         ax.plot(
-            network.axis.to_x(u),
-            step - step[nearest] + network.at_u(u[nearest : nearest + 1]),
+            network.axis.to_x(u[near]),
+            step + network.at_u(u[[steepest]]),
             color=UNIT_COLOURS[unit % len(UNIT_COLOURS)],
             linewidth=1,
             linestyle="--" if unit < len(UNIT_COLOURS) else ":",

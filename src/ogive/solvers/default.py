@@ -93,7 +93,10 @@ def _polish(problem: Problem, shrunk: Candidate) -> Candidate:
     plain = refine(problem, shrunk._replace(height_limit=_GREATEST_HEIGHTS), FULL)
     if not problem.is_noisy or _is_sensible(problem, plain, shrunk):
         return plain
-    return refine(problem, shrunk, FULL)
+    polished = refine(problem, shrunk, FULL)
+    return (
+        polished if polished.loss < 1.01 * shrunk.loss else shrunk._replace(status=Status.CONVERGED)
+    )
 
 
 def _is_sensible(problem: Problem, plain: Candidate, shrunk: Candidate) -> bool:

@@ -34,7 +34,7 @@ class Candidate(NamedTuple):
     point: Array
     loss: float  # With the ridge's penalty. For a new point, a guess that sets the first ridge.
     height_limit: float
-    squares: float = math.inf
+    squares: float = math.inf  # Without it. Both count spikes between the samples as residuals.
     residual: Array = np.empty(0)
     status: Status = Status.STEP_LIMIT
     trace: Trace = ()
@@ -79,10 +79,11 @@ class _Run:
             status = Status.PRECISE
         if status == Status.PRECISE and self.problem.hidden > self.goal.precise_loss:
             status = Status.CONVERGED
+        spikes = self.problem.spikes(self.point)
         return self.start._replace(
             point=self.point,
-            loss=float(self.state[levenberg.LOSS]),
-            squares=float(self.state[levenberg.SQUARES]),
+            loss=float(self.state[levenberg.LOSS]) + spikes,
+            squares=float(self.state[levenberg.SQUARES]) + spikes,
             residual=self.space.trial.columns[0, : len(self.problem.t)].copy(),
             status=status,
             trace=self.start.trace + trace,

@@ -9,11 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ogive.solvers.driver import Status
+from ogive.solvers.noise import serial_correlation
 from ogive.solvers.problem import Problem
 from ogive.solvers.refine import GLANCE, Candidate, scout
 
-OVERLAP = 1.0  # weight × spacing
-MARGIN = 1.5  # Units beyond each end of the samples.
+_OVERLAPS = 0.8, 2.0  # weight × spacing
+_MARGIN = 2.5  # Units beyond each end of the samples.
 _RIDGES = np.geomspace(1e-5, 1e2, 57)
 
 
@@ -25,25 +26,24 @@ class Smoother(NamedTuple):
 
 def best_smoother(problem: Problem, most_units: int) -> Smoother | None:
     """Refine the grid until the evidence has fallen twice and the residual is noise."""
-    tried: list[Smoother] = []
-    units = 7
+    best, misses, units = None, 0, 8
     while units <= most_units:
-        tried.append(_smoother(problem, units))
-        best = max(tried, key=lambda smoother: smoother.evidence)
-        variance = best.candidate.squares / len(problem.t)
-        if len(tried) > 2 and best is tried[-3] and variance < 3 * problem.noise**2:
+        grids = [_smoother(problem, units, overlap) for overlap in _OVERLAPS]
+        smoother = max(grids, key=lambda grid: grid.evidence)
+        misses += 1
+        if best is None or smoother.evidence > best.evidence:
+            fitted = scout(problem, smoother.candidate._replace(trace=()), GLANCE)
+            best, misses = smoother._replace(candidate=fitted._replace(status=Status.CONVERGED)), 0
+        if misses >= 2 and serial_correlation(best.candidate.residual) < 2:
             break
         units = units * 4 // 3
-    if not tried:
-        return None
-    fitted = scout(problem, best.candidate._replace(trace=()), GLANCE)
-    return best._replace(candidate=fitted._replace(status=Status.CONVERGED))
+    return best
 
 
-def _smoother(problem: Problem, units: int) -> Smoother:
-    spacing = 2 / (units - 1 - 2 * MARGIN)
-    midpoint = spacing * (np.arange(units) - MARGIN) - 1
-    point = problem.frame.point(np.full(units, OVERLAP / spacing), midpoint)
+def _smoother(problem: Problem, units: int, overlap: float) -> Smoother:
+    spacing = 2 / (units - 1 - 2 * _MARGIN)
+    midpoint = spacing * (np.arange(units) - _MARGIN) - 1
+    point = problem.frame.point(np.full(units, overlap / spacing), midpoint)
     grid = scout(problem, Candidate(point, 0.0, problem.height_limit), GLANCE)
     # R's block for the heights is what the baseline leaves of the units, and of y.
     terms = problem.frame.terms
@@ -54,5 +54,5 @@ def _smoother(problem: Problem, units: int) -> Smoother:
     loss = grid.loss + problem.hidden + shrunk @ signal
     evidence = (np.log(shrunk).sum(axis=1) - (problem.points.samples - terms) * np.log(loss)) / 2
     best = evidence.argmax()
-    candidate = grid._replace(ridge=_RIDGES[best], squares=grid.loss + shrunk[best] ** 2 @ signal)
+    candidate = grid._replace(ridge=_RIDGES[best])
     return Smoother(candidate, terms + units - shrunk[best].sum(), evidence[best])
