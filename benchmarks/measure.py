@@ -1,5 +1,7 @@
 """Timing, and printing tables."""
 
+import contextlib
+import os
 import time
 from pathlib import Path
 
@@ -18,15 +20,26 @@ def timed(job, repeat=3):
     return result, min(times)
 
 
+@contextlib.contextmanager
+def one_core():
+    """Confine the process, and so any library's own threads, to one core where that is possible."""
+    cores = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else None
+    if cores:
+        os.sched_setaffinity(0, {min(cores)})
+    try:
+        yield
+    finally:
+        if cores:
+            os.sched_setaffinity(0, cores)
+
+
 def geometric_mean(values):
     return float(np.exp(np.mean(np.log(values))))
 
 
 def duration(seconds):
-    for unit, size in ("s", 1), ("ms", 1e-3), ("µs", 1e-6):
-        if seconds >= size or unit == "µs":
-            return f"{figure(seconds / size)} {unit}"
-    raise AssertionError
+    unit, size = ("s", 1) if seconds >= 1 else ("ms", 1e-3) if seconds >= 1e-3 else ("µs", 1e-6)
+    return f"{figure(seconds / size)} {unit}"
 
 
 def figure(value):

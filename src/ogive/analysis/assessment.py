@@ -72,6 +72,7 @@ def assess(task: Task, solution: Solution) -> Assessment:
         freedom=freedom,
         scatter=(points.hidden, freedom + spent - len(points.u)),
         is_size_chosen=task.units is None,
+        root_weight=points.root_weight,
     )
     return Assessment(
         uncertainty, verdict(check(evidence), solution.status, solution.ridge is not None)

@@ -46,6 +46,7 @@ class Evidence(NamedTuple):
     freedom: Any
     scatter: tuple[Any, Any] = (0.0, 0)  # Among repeats or within bins: sum of squares, freedom.
     is_size_chosen: bool = False
+    root_weight: Any = 1.0
 
 
 class Findings(NamedTuple):
@@ -62,7 +63,7 @@ class Findings(NamedTuple):
 def check(evidence: Evidence) -> Findings:
     weight, bias, height = evidence.parameters[:3]
     units = bias.shape[-1]
-    free_width, free_place, free_height, _ = np.split(
+    free_width, free_place, free_height, free_baseline = np.split(
         free_coordinates(evidence.constraints, units), [units, 2 * units, 3 * units]
     )
     y_range = np.asarray(evidence.y_range)[..., None]
@@ -75,6 +76,8 @@ def check(evidence: Evidence) -> Findings:
         for end in (np.fmin.reduce, np.fmax.reduce)
     )
     is_cut_off = (np.minimum(first, last) > 0.25) | (np.maximum(first, last) < 0.75)
+    if units == 1 and free_width and free_place and free_baseline[0] and not free_baseline[1]:
+        is_cut_off |= _a_bend_would_do(evidence)[..., None]
     cancelling = abs(height * (last - first)) > 3 * y_range
     cancelling &= units + evidence.constraints.linear > 1
 
@@ -83,15 +86,23 @@ def check(evidence: Evidence) -> Findings:
     gap = (
         np.where(before >= np.asarray(evidence.span[0])[..., None], after - before, np.inf) / width
     )
-    is_blurred = evidence.stderr.width > 0.25 * width
-    narrow = free_width & np.isfinite(gap) & ((gap > 8) | ((gap > 2) & is_blurred))
+    is_blurred = evidence.stderr.width / width * gap > 0.5
+    narrow = free_width & np.isfinite(gap) & ((gap > 8) | ((gap > 1.2) & is_blurred))
 
-    unknown = _unknown(evidence, narrow)
+    # The best of many places for a step always fits some noise, which standard errors overlook.
+    chance = 16 * evidence.variance * (1 + 2 / np.maximum(evidence.freedom, 1))
+    is_noise = np.asarray(evidence.explained < chance)[..., None]
+    unknown = _unknown(evidence, narrow, is_noise)
     is_open = unknown["height"] | unknown["midpoint"] | (unknown["width"] & ~narrow)
+    for name in "midpoint", "width", "height":
+        unknown[name] |= cancelling & (getattr(evidence.stderr, name) > 0)
     concerns = {
         Concern.CANCELLING: cancelling,
         Concern.NARROW: narrow & ~unknown["height"],
-        Concern.NO_PLATEAU: is_cut_off & free_height & (free_width | free_place) & ~cancelling,
+        Concern.NO_PLATEAU: is_cut_off
+        & free_height
+        & (free_width | free_place)
+        & ~(cancelling | is_noise),
     }
     concerns[Concern.UNDETERMINED] = is_open & ~cancelling & ~concerns[Concern.NO_PLATEAU]
 
@@ -112,13 +123,9 @@ def check(evidence: Evidence) -> Findings:
     )
 
 
-def _unknown(evidence: Evidence, narrow: Flags) -> dict[str, Flags]:
+def _unknown(evidence: Evidence, narrow: Flags, is_noise: Flags) -> dict[str, Flags]:
     stderr, (weight, _, height, _, _) = evidence.stderr, evidence.parameters
-    # The best of many places for a step always fits some noise, which standard errors overlook.
-    is_noise = evidence.explained < 16 * evidence.variance * (
-        1 + 2 / np.maximum(evidence.freedom, 1)
-    )
-    is_absent = (stderr.height > 0) & (is_noise[..., None] | ~(abs(height) > 2.5 * stderr.height))
+    is_absent = (stderr.height > 0) & (is_noise | ~(abs(height) > 2.5 * stderr.height))
     reach = np.asarray(evidence.span[1] - evidence.span[0])[..., None]
     return {
         "midpoint": (stderr.midpoint > 0) & (is_absent | ((stderr.midpoint > reach / 4) & ~narrow)),
@@ -126,6 +133,27 @@ def _unknown(evidence: Evidence, narrow: Flags) -> dict[str, Flags]:
         "height": is_absent,
         "offset": stderr.offset > np.where(evidence.y_range > 0, evidence.y_range, np.inf),
     }
+
+
+def _a_bend_would_do(evidence: Evidence) -> Flags:
+    """Whether a parabola fits about as well as one step. The step's plateau may then be noise."""
+    weight, bias, height = evidence.parameters[:3]
+    is_present = ~np.isnan(evidence.residual)
+    root_weight, residual = (
+        np.where(is_present, each, 0.0) for each in (evidence.root_weight, evidence.residual)
+    )
+    low, high = (np.asarray(end)[..., None] for end in evidence.span)
+    u = np.where(is_present, evidence.u, low)
+    t = np.maximum((u - low) / (high - low), -0.2)  # A dose of zero goes just below the others.
+    left = residual + root_weight * height * sigmoid_derivative(weight * u + bias, 0)
+    columns = [root_weight, root_weight * t, root_weight * t * t]
+    while columns:  # Gram-Schmidt.
+        first = columns.pop(0)
+        first = first / np.sqrt(np.vecdot(first, first))[..., None]
+        left, *columns = (
+            each - first * np.vecdot(each, first)[..., None] for each in (left, *columns)
+        )
+    return np.asarray(np.vecdot(left, left) - np.vecdot(residual, residual) < 9 * evidence.variance)
 
 
 def _has_structure(evidence: Evidence) -> Flags:

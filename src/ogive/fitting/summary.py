@@ -61,7 +61,9 @@ def summarise(fit: "Fit") -> Summary:
 
 def formula(fit: "Fit") -> str:
     """The formula, with digits enough to be far closer to the fit than the fit is to the data."""
-    return formula_text(fit.network, tolerance=min(np.nan_to_num(fit.rmse), 1e300) / 1000)
+    rounding = 2e-15 * (abs(fit.network.height).sum() + abs(fit.network.centred.offset))
+    tolerance = max(min(np.nan_to_num(fit.rmse), 1e300) / 1e4, min(rounding, 10 * fit.rmse))
+    return formula_text(fit.network, tolerance)
 
 
 def _headline(fit: "Fit") -> str:

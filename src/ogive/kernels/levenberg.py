@@ -82,8 +82,10 @@ def iterate(
         ridge = max(goal.least_ridge, math.sqrt(new_loss) / goal.height_limit)
         if ridge > 0.9 * state[RIDGE] and (new_loss == loss or state[SMALL_GAINS] > 1):
             status = CONVERGED
-        elif state[TRIALS] >= goal.trials and 0.1 * loss < new_loss < goal.precise_loss:
-            status = PRECISE
+        elif 0.1 * loss < new_loss < goal.precise_loss:
+            # The more digits are in hand, the less the next one is worth.
+            patience = max(2.5 + 0.06 * math.log(new_loss / goal.precise_loss), 0.8)
+            status = PRECISE if state[TRIALS] >= goal.trials * patience else RUNNING
         state[RIDGE] = min(state[RIDGE], ridge)
 
 
@@ -104,7 +106,7 @@ def _descend(model: Model, space: Workspace, goal: Goal, point: Array, state: Ar
             break
         best, trials = _follow_valley(model, space, point, state[RIDGE], loss, promised)
         state[TRIALS] += trials + 4  # Factoring the Jacobian costs about as much as four trials.
-        state[DAMPING] = next_damping(state[DAMPING], loss, best, promised, trials <= 2)
+        state[DAMPING] = next_damping(state[DAMPING], loss, best, promised, trials <= 3)
         if best < loss:
             for j in range(len(point)):
                 point[j] = vectors[_BEST, j]
@@ -134,7 +136,7 @@ def _follow_valley(
             best = reached
             for j in range(len(point)):
                 vectors[_BEST, j] = vectors[_TRIAL, j]
-        is_lost = not reached < 100 * last or abs(reached - last) < 0.01 * promised
+        is_lost = not reached < 10 * last or abs(reached - last) < 0.01 * promised
         if loss - reached > GOOD_SHARE * promised or is_lost or trials == _MOST_CORRECTIONS:
             return best, trials
         last = reached

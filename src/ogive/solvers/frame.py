@@ -74,6 +74,12 @@ class Frame:
             position = np.where(anchored, self.zero - position / weight, position)
         return weight, position
 
+    def keeping(self, midpoint: Array, weight: Array, bias_limits: Array) -> Array:
+        """The weights that leave units at their midpoints once their biases are within limits."""
+        bias = weight * (self.zero - midpoint)
+        allowed = np.clip(bias, *bias_limits)
+        return weight * np.divide(allowed, bias, out=np.ones_like(bias), where=allowed * bias != 0)
+
     def heights(self, point: Array) -> Array:
         return point[len(point) - self.units(point) :]
 

@@ -20,7 +20,7 @@ from ogive.solvers.samples import Points
 
 # The root of Σ height², in ranges of y, that the ridge keeps a fit under. Precision needs heights
 # that cancel; with noise they only make spikes, so there each is expected to be about this big.
-SMOOTH_HEIGHTS = 1e3
+SMOOTH_HEIGHTS = 2e4
 NOISY_HEIGHT = 3.0
 
 _FAINTEST_NOISE = 1e-5

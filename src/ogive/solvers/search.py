@@ -98,7 +98,9 @@ class Search:
         for other in range(slot if self.frame.constraints.listed_units else 0)[-FEW_UNITS:]:
             order = np.arange(len(weight))
             order[[slot, other]] = other, slot
-            swapped.append(self.reshaped(parent, weight[order], midpoint[order]))
+            limits = self.frame.constraints.of("bias", len(weight))
+            stretched = self.frame.keeping(midpoint[order], weight[order], limits)
+            swapped.append(self.reshaped(parent, stretched, midpoint[order]))
         return swapped
 
     def _by_usefulness(self, candidate: Candidate) -> list[int]:

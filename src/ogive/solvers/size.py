@@ -42,7 +42,7 @@ def choose_size(problem: Problem) -> Candidate:
     price = 2.0 if serial_correlation(steps.residual) > 3 else _PRICE
     risk_of_steps = _risk(problem, steps, _parameters(problem, steps), price)
     is_better = (
-        risk_of_steps < _risk(problem, smoother.candidate, smoother.parameters, price) + price
+        risk_of_steps < _risk(problem, smoother.candidate, smoother.parameters, price) + 2 * price
     )
     return steps if is_better else smoother.candidate
 

@@ -72,11 +72,13 @@ class Proposer:
         rows = []
         for sign in np.array([1, -1])[problem.signs(units)[:, slot]]:
             box = problem.box(units, sign)
-            weight = np.clip(sign * self.weight, *box[:, slot])
+            weight, midpoint, places = sign * self.weight, self.midpoint, box[:, units + slot]
             if np.isnan(frame.anchor(units)[slot]):
-                midpoint = np.clip(self.midpoint, *box[:, units + slot])
-            else:
-                bias = np.clip(weight * (frame.zero - self.midpoint), *box[:, units + slot])
+                weight, midpoint = np.clip(weight, *box[:, slot]), np.clip(midpoint, *places)
+            else:  # A limit on the bias can be met by moving the unit, or by stretching it.
+                weight = np.append(weight, frame.keeping(midpoint, weight, places))
+                weight = np.clip(weight, *box[:, slot])
+                bias = np.clip(weight * (frame.zero - np.tile(midpoint, 2)), *places)
                 midpoint = frame.zero - bias / weight
             rows.append(np.broadcast_arrays(weight, midpoint, *box[:, slot - units]))
         weight, midpoint, least_height, most_height = np.hstack(rows)

@@ -1,0 +1,1 @@
+"""ogive beside its peers. `python -m benchmarks` prints the tables of docs/benchmarks.md."""

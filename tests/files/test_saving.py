@@ -1,0 +1,106 @@
+import json
+import pickle
+
+import numpy as np
+import pytest
+from scipy.special import expit
+
+import ogive
+from ogive.files.atomic import replacing
+
+X = np.linspace(0, 10, 60)
+Y = 2 * expit(X - 4) + 0.05 * np.random.default_rng(0).normal(size=60)
+DATES = np.datetime64("2024-01-01T06") + (X * 1000).astype("timedelta64[h]")
+
+
+@pytest.fixture
+def saved(tmp_path):
+    ogive.fit(X, Y).save(tmp_path / "fit.json")
+    return tmp_path / "fit.json"
+
+
+def test_a_network_comes_back_to_the_bit(tmp_path):
+    values = np.random.default_rng(0).normal(size=(3, 9)) * np.geomspace(1e-300, 1e300, 9)
+    network = ogive.Network(*values, offset=1 / 3, slope=-0.1)
+    network.save(tmp_path / "net.json")
+    assert ogive.load(tmp_path / "net.json") == network
+
+
+@pytest.mark.parametrize(
+    ("x", "y", "options"),
+    [
+        (X, Y, {}),
+        (X, Y, {"units": 0}),
+        (X, Y, {"units": 5}),
+        (
+            X + 1e9,
+            np.where(X > 9, np.nan, Y),
+            {"sigma": 1 + X, "linear": True, "absolute_sigma": True},
+        ),
+        (X, Y, {"xscale": "log", "loss": "robust"}),
+        (DATES, Y, {"fixed": {"offset": 0}}),
+        (X, Y, {"fixed": {"offset": 0, "height": 2, "midpoint": [4], "width": 1}}),
+        (X[:4], Y[:4], {"units": 1}),
+    ],
+)
+def test_a_fit_comes_back_whole(tmp_path, x, y, options):
+    fit = ogive.fit(x, y, **options)
+    fit.save(tmp_path / "fit.json")
+    for loaded in ogive.load(tmp_path / "fit.json"), pickle.loads(pickle.dumps(fit)):
+        assert (loaded.network, loaded.network.domain) == (fit.network, fit.network.domain)
+        assert (loaded.summary(), loaded.status) == (fit.summary(), fit.status)
+        np.testing.assert_array_equal(loaded.residuals, fit.residuals)
+        np.testing.assert_array_equal(loaded.covariance, fit.covariance)
+        np.testing.assert_array_equal(
+            loaded.band(x, observation=True), fit.band(x, observation=True)
+        )
+
+
+def test_a_long_fit_is_saved_without_its_samples(tmp_path):
+    x = np.linspace(0, 10, 50_000)
+    fit = ogive.fit(x, expit(x - 4) + 0.1 * np.random.default_rng(0).normal(size=len(x)))
+    fit.save(tmp_path / "fit.json")
+    loaded = ogive.load(tmp_path / "fit.json")
+    assert (tmp_path / "fit.json").stat().st_size < 5000
+    assert loaded.summary() == fit.summary()
+    with pytest.raises(ValueError, match="too long"):
+        _ = loaded.residuals
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda text: text[: len(text) // 2], "damaged"),
+        (lambda text: "", "damaged"),
+        (lambda text: "[" * 100_000, "damaged"),
+        (lambda text: '{"a": 1}', "not an ogive model"),
+        (lambda text: text.replace('"version": 1', '"version": 2'), "newer ogive"),
+        (lambda text: text.replace('"bias"', '"bais"'), "lacks the entry 'bias'"),
+        (lambda text: text.replace('"weight": [', '"weight": [1, ', 1), "one entry"),
+        (lambda text: text.replace('"linear"', '"cubic"'), "cubic"),
+    ],
+)
+def test_a_damaged_file_is_named(saved, spoil, cause):
+    saved.write_text(spoil(saved.read_text()))
+    with pytest.raises(ValueError, match=f"fit.json.*{cause}"):
+        ogive.load(saved)
+
+
+def test_the_file_is_strict_json(tmp_path):
+    ogive.fit(X[:4], Y[:4], 1).save(tmp_path / "fit.json")
+    document = json.loads((tmp_path / "fit.json").read_text(), parse_constant=pytest.fail)
+    assert document["fit"]["uncertainty"]["noise"] is None
+
+
+def test_a_failed_write_leaves_the_old_file_and_no_other(saved):
+    before = saved.read_bytes()
+    with pytest.raises(KeyboardInterrupt), replacing(saved) as draft:
+        draft.write_text("half")
+        raise KeyboardInterrupt
+    assert saved.read_bytes() == before
+    assert list(saved.parent.iterdir()) == [saved]
+
+
+def test_a_missing_folder_is_named(tmp_path):
+    with pytest.raises(FileNotFoundError, match=r"nowhere.net\.json"):
+        ogive.Network(1, 0, 1).save(tmp_path / "nowhere" / "net.json")
