@@ -1,0 +1,86 @@
+"""`ogive explain`."""
+
+import click
+
+from ogive.cli import common
+from ogive.cli.reading import Reader, reading_options
+
+
+@click.command("explain")
+@click.argument("model")
+@click.argument("file", required=False)
+@click.option("--x", "x_column", metavar="COLUMN", help="A name, or a number from 1.")
+@click.option(
+    "--y",
+    "y_column",
+    metavar="COLUMN",
+    help="[default: columns x and y, or the first two with numbers]",
+)
+@click.option(
+    "--degree",
+    type=click.IntRange(0),
+    default=2,
+    metavar="N",
+    help="Of the polynomials. [default: 2]",
+)
+@click.option(
+    "--truth", metavar="EXPRESSION", help="The true function, to compare with beyond the data."
+)
+@click.option(
+    "--stretch", default=3.0, metavar="FACTOR", help="How much wider that range is. [default: 3]"
+)
+@click.option(
+    "--contours",
+    nargs=2,
+    metavar="NAME NAME",
+    help="Map the loss over two parameters, like weight1, bias2, height1 or offset.",
+)
+@common.json_option
+@common.plot_option
+@reading_options
+def explain_command(
+    model: str,
+    file: str | None,
+    x_column: str | None,
+    y_column: str | None,
+    degree: int,
+    truth: str | None,
+    stretch: float,
+    contours: tuple[str, str] | None,
+    as_json: bool,
+    plot: str | None,
+    reader: Reader,
+) -> None:
+    """Take a saved model apart, and read a polynomial out of it.
+
+    The data come from the table FILE, or else from the samples that a saved fit holds.
+    """
+    common.check_outputs([model, file], plot)
+    common.prepare_plot(plot)
+
+    from ogive.analysis.explanation import explain
+    from ogive.fitting.saving import load
+    from ogive.tables.table import naming
+
+    loaded, x, y = load(model), None, None
+    with naming(model):
+        getattr(loaded, "network", loaded).require_one_input("explain")
+    if file:
+        table = reader.read(file)
+        selection = table.curve(x_column, y_column)
+        x, y = selection.columns
+        common.note(f"{table.origin}: {selection.describe()}")
+    elif x_column or y_column:
+        raise ValueError("--x and --y choose the columns of a table: give one after the model")
+    elif getattr(loaded, "samples", None) is None:
+        raise ValueError(f"{model} holds no samples: give a table of data after it")
+    found = explain(loaded, x, y, degree=degree, truth=truth, stretch=stretch, contours=contours)
+    if as_json:
+        common.echo_json(found.to_dict())
+    else:
+        click.echo(found.summary())
+    if plot:
+        from ogive.pictures.canvas import save_figure
+
+        save_figure(found.plot(), plot)
+        common.note(f"Drew {plot}")
