@@ -58,6 +58,4 @@ def run() -> None:
     )
     found = np.array([fit.network.midpoint, fit.network.width, -fit.network.height])
     worst = abs(found / [midpoint, width, share] - 1).max()
-    print(
-        f"\nGraphite's six reactions: all 18 parameters to {worst:.0e} (relative), in {duration(seconds)}."
-    )
+    print(f"\nSix reactions: 18 parameters to {worst:.0e} (relative) in {duration(seconds)}.")

@@ -13,8 +13,8 @@ _UNIT_ADVICE = {
     "for steps that can be read, try monotone, bounds on height or fewer units.",
     Concern.NARROW: "the step of {units} is narrower than the sampling, so the data only bound its "
     "width. Sample more densely there, or fix the width.",
-    Concern.NO_PLATEAU: "the data do not show that {units} levels off, so they do not fix its height. "
-    "Measure further out, or fix the height or the offset.",
+    Concern.NO_PLATEAU: "the data do not show that {units} levels off, so they do not fix its "
+    "height. Measure further out, or fix the height or the offset.",
     Concern.UNDETERMINED: "the data do not fix the {parameters} of {units}. "
     "Use fewer units, fix what you know, or measure more.",
 }

@@ -8,13 +8,15 @@ from ogive.model.arrays import Array
 from ogive.solvers.driver import Status
 from ogive.solvers.problem import Problem
 from ogive.solvers.refine import FIRM, FULL, GLANCE, PRECISE_ERROR, Candidate, least, refine, scout
-from ogive.solvers.starts import Proposer, best_grid, start_at
+from ogive.solvers.starts import Proposer, best_grid, scattered, start_at
 
 FEW_UNITS = 8
 """Up to this size each unit has a job of its own, and a wide search pays."""
 
 _BEAM = 3
 _PROPOSALS = 4
+_MOST_STARTS = 48
+_MOST_SCATTERED_UNITS = 6  # With more, chance has too many ways to go wrong.
 
 
 class Search:
@@ -72,6 +74,18 @@ class Search:
                 untried = self._by_usefulness(best)
         return best
 
+    def scatter(self, best: Candidate) -> Candidate:
+        """Try many fresh starts, and go on with the most promising."""
+        units = self.frame.units(best.point)
+        fresh = best._replace(trace=())
+        rivals = [
+            scout(self.problem, self.reshaped(fresh, *shapes))
+            for shapes in scattered(self.problem, units, min(16 * (units - 1), _MOST_STARTS))
+        ]
+        rivals.sort(key=lambda rival: rival.loss)
+        rival = least([best, *(scout(self.problem, each, FIRM) for each in rivals[:5])])
+        return self.rearrange(rival, moves=2 * units) if rival.loss < 0.995 * best.loss else rival
+
     def shrink(self, parent: Candidate) -> Candidate:
         """The best network found with one unit fewer."""
         shapes = self.frame.shapes(parent.point)
@@ -125,7 +139,12 @@ def best_of_size(problem: Problem, units: int) -> Candidate:
     for size in sizes(units):
         beam = search.grow(beam, size, *breadth(size))
     best = least([best, *(scout(problem, each, FIRM) for each in beam[:2])])
-    return search.rearrange(best, moves=3 * units if units <= FEW_UNITS else 6)
+    if units > FEW_UNITS:
+        return search.rearrange(best, moves=6)
+    best = search.rearrange(best, moves=3 * units)
+    is_explained = problem.is_noisy and best.squares < 1.5 * len(problem.t) * problem.noise**2
+    is_done = is_explained or best.status == Status.EXACT or units > _MOST_SCATTERED_UNITS
+    return best if is_done else search.scatter(best)
 
 
 def sizes(most: int) -> Iterator[int]:

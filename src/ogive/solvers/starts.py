@@ -1,5 +1,7 @@
 """Where units begin. Nothing here is random."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from ogive.kernels.linearise import score_units
@@ -10,6 +12,7 @@ from ogive.solvers.refine import GLANCE, Candidate, least, scout
 # How far a grid reaches, in half-ranges of x, and its weight × spacing.
 _GRIDS = [(1.0, 0.7), (1.0, 1.4), (1.3, 0.5), (1.3, 1.0), (1.6, 0.5), (1.6, 1.0)]
 _MOST_PLACES = 128
+_PRIMES = [n for n in range(2, 100) if all(n % d for d in range(2, n))]
 
 
 def start_at(problem: Problem, weight: Array, midpoint: Array, error: float = 1e-6) -> Candidate:
@@ -29,6 +32,22 @@ def best_grid(problem: Problem, units: int) -> Candidate:
             for reach, overlap in _GRIDS
         ]
     )
+
+
+def scattered(problem: Problem, units: int, count: int) -> Iterator[tuple[Array, Array]]:
+    """Weights and midpoints of whole networks, spread evenly over all the ways to choose them.
+
+    They find valleys that only several units together can enter.
+    """
+    signs = problem.signs(units)
+    # Multiples of the roots of primes are evenly spread modulo 1 (Richtmyer's sequence).
+    steps = np.sqrt(_PRIMES[: 3 * units + 1])
+    for turn in range(1, count + 1):
+        draws = turn * steps % 1
+        steepness, place, sign = draws[1:].reshape(3, units)
+        weight = np.exp(2.5 * draws[0] + steepness)
+        midpoint = np.interp(place, np.linspace(0, 1, len(problem.places)), problem.places)
+        yield np.where(signs[1] & (sign < 0.5), -weight, weight), 1.1 * midpoint
 
 
 class Proposer:

@@ -1,0 +1,167 @@
+"""Awkward input ends in a finite result or a clear error. OGIVE_FUZZ=10000 runs the long version."""
+
+import dis
+import json
+import os
+
+import numpy as np
+import pytest
+from matplotlib import pyplot
+from scipy.special import expit
+
+import ogive
+
+RUNS = int(os.environ.get("OGIVE_FUZZ", "150"))
+SIZES = [1e-300, 1e-140, 1e-20, 1e-3, 1, 1, 1, 1, 1, 1e3, 1e20, 1e140, 1e300]
+
+
+def pick(rng, *choices):
+    return choices[rng.integers(len(choices))]
+
+
+def awkward_curve(rng, points=None):
+    n = points or pick(
+        rng, 1, 2, 3, 4, 5, 7, 9, 12, 12, 20, 20, 31, 31, 60, 1100 if rng.random() < 0.2 else 8
+    )
+    t = pick(
+        rng,
+        np.linspace(0, 1, n),
+        rng.random(n),
+        rng.integers(0, 4, n) / 3,
+        np.geomspace(1e-9, 1, n),
+        np.append(rng.random(n - 1) * 1e-7, 1),
+        np.ones(n) if rng.random() < 0.3 else np.linspace(1, 0, n),
+    )
+    y = pick(
+        rng,
+        expit(20 * t - 9),
+        np.zeros(n),
+        1.0 * (t > 0.5),
+        np.sin(9 * t),
+        t,
+        1.0 * (np.arange(n) == n // 2),
+        np.round(3 * t),
+    )
+    y = y + pick(rng, 0, 0, 1e-12, 0.05, 1) * pick(rng, rng.normal(size=n), rng.standard_cauchy(n))
+    with np.errstate(over="ignore"):
+        x = (t + pick(rng, 0, 0, 0, -0.5, 1e9, 1e16)) * pick(rng, *SIZES)
+        y = (y + pick(rng, 0, 0, 0, 1e9, -1e16)) * pick(rng, *SIZES)
+    if rng.random() < 0.25:
+        pick(rng, x, y)[rng.random(n) < pick(rng, 0.1, 0.5, 0.95)] = np.nan
+    return x, y
+
+
+def awkward_options(rng, x, y):
+    some_x, some_y = (float(np.nan_to_num(rng.choice(each))) for each in (x, y))
+    options = {
+        "units": pick(rng, 0, 1, 1, 2, 3, 9),
+        "sigma": pick(rng, 1e-100, 10.0 ** rng.uniform(-9, 9, len(x)), rng.uniform(1, 2, len(x))),
+        "offset": False,
+        "linear": True,
+        "monotone": pick(rng, "increasing", "decreasing"),
+        "loss": "robust",
+        "xscale": "log",
+        "fixed": pick(
+            rng,
+            {"midpoint": some_x},
+            {"height": some_y},
+            {"bias": 1.0},
+            {"width": abs(some_x)},
+            {"offset": some_y},
+            {"weight": [-1.0]},
+        ),
+        "bounds": pick(
+            rng,
+            {"midpoint": (some_x, None)},
+            {"height": (0, abs(some_y))},
+            {"width": (abs(some_x), None)},
+            {"bias": (-1, 1)},
+        ),
+    }
+    return {
+        name: value
+        for name, value in options.items()
+        if rng.random() < (0.5 if name == "units" else 0.15)
+    }
+
+
+def attempt(job, *arguments, **options):
+    """The result, or None after an error that ogive itself raised on purpose."""
+    try:
+        return job(*arguments, **options)
+    except (ValueError, TypeError) as error:
+        last = error.__traceback__
+        while last.tb_next:
+            last = last.tb_next
+        code = last.tb_frame.f_code
+        assert f"{os.sep}ogive{os.sep}" in code.co_filename, error
+        assert "RAISE" in dis.opname[code.co_code[last.tb_lasti]], error
+        return None
+
+
+def check_fit(fit, x, rng, folder):
+    present = fit.samples.x
+    assert np.isfinite([fit.rmse, fit.max_error]).all()
+    assert np.isfinite(fit(present)).all()
+    assert not any(
+        np.isnan(each).any() for each in (*fit.stderr, fit.covariance, *fit.band(present))
+    )
+    assert "nan" not in fit.summary()
+    fit.save(folder / "fit.json")
+    assert ogive.load(folder / "fit.json").summary() == fit.summary()
+    network, (low, high) = fit.network, fit.network.domain
+    extra = pick(
+        rng,
+        lambda: fit.crossings(fraction=0.5),
+        lambda: network.derivative(2)(present[present > 0]),
+        lambda: network.integrate(low, high),
+        lambda: network.solve(float(fit(present[0]))),
+        lambda: network.polynomial(2, present).coef,
+        lambda: len(network.export(pick(rng, "c", "python", "excel", "latex", "tanh"))),
+        lambda: pyplot.close(fit.plot()) or 0 if rng.random() < 0.1 else 0,
+    )
+    result = attempt(extra)
+    assert result is None or not np.isnan(result).any()
+
+
+@pytest.mark.parametrize("seed", range(RUNS))
+def test_fit_and_all_that_follows_from_it(seed, tmp_path_factory):
+    rng = np.random.default_rng(seed)
+    x, y = awkward_curve(rng)
+    options = awkward_options(rng, x, y)
+    if fit := attempt(ogive.fit, x, y, **options):
+        check_fit(fit, x, rng, tmp_path_factory.getbasetemp())
+
+
+def _spoil(rng, value):
+    """Replace, drop or repeat one entry somewhere in a document."""
+    if not isinstance(value, dict | list) or not value or rng.random() < 0.1:
+        return pick(rng, None, -1, 0, 10**400, 1e308, "text", [], {}, [[1]], True, [value], 10**12)
+    key = pick(rng, *(value if isinstance(value, dict) else range(len(value))))
+    if rng.random() < 0.1:
+        del value[key]
+    else:
+        value[key] = _spoil(rng, value[key])
+    return value
+
+
+def test_damaged_models(tmp_path):
+    rng, path, days = np.random.default_rng(0), tmp_path / "model.json", np.arange(12)
+    texts = []
+    for x in days, np.datetime64("2024-01-01") + days:
+        ogive.fit(
+            x, np.where(days == 3, np.nan, expit(days - 5.0) + 0.01 * rng.random(12)), sigma=1
+        ).save(path)
+        texts.append(path.read_text())
+    refused = 0
+    for _ in range(RUNS):
+        path.write_text(json.dumps(_spoil(rng, json.loads(pick(rng, *texts)))))
+        try:
+            loaded = ogive.load(path)
+        except ValueError as error:
+            assert "model.json" in str(error)
+            refused += 1
+            continue
+        if isinstance(loaded, ogive.Fit):
+            assert loaded.summary().startswith("1 unit")
+    assert refused > RUNS / 2
