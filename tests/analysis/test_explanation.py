@@ -68,11 +68,9 @@ NAMES = ["weight1", "bias1", "height1", "weight3", "offset", "slope"]
 
 @pytest.mark.parametrize("names", list(itertools.combinations(NAMES, 2)))
 def test_contours_are_the_loss_at_those_parameters(names):
-    x = X[:2100] + 30
-    p = np.array([*W, *(B - 30 * W), *V, -7, 0.2])
+    x, p = X[:2100], np.array([*W, *B, *V, -1, 0.2])
     places = [[0, 3, 6, 2, 9, 10][NAMES.index(name)] for name in names]
-    fitted = ogive.fit(x, x, 3, linear=True, solver=ogive.Adam(1, 0), start=network_of(p))
-    landscape = ogive.explain(fitted, x, Y[:2100], contours=names).landscape
+    landscape = ogive.explain(NETWORK, x, Y[:2100], contours=names).landscape
     assert_allclose([landscape.first[30], landscape.second[30]], p[places])
     for i, j in (0, 0), (30, 30), (11, 52):
         p[places] = landscape.first[i], landscape.second[j]
@@ -98,6 +96,14 @@ def test_on_a_log_axis_polynomials_are_in_log_x_and_derivatives_in_x():
     assert (found.variable, found.gaps) == ("log(x)", 1) and found.given.wider_mse < 1e-20
     assert_allclose(found.units[0].taylor, [0.5, 0.25, 0], atol=1e-9)
     assert found.units[0].first.median == pytest.approx(1 / 4)  # 1 / (1 + x)² at x = 1
+
+
+def test_far_from_zero_the_powers_are_those_of_the_distance_from_the_origin():
+    t = np.linspace(-300, 300, 101)
+    found = ogive.explain(ogive.fit(1.7e9 + t, expit(t / 500), 1), degree=3)
+    assert found.variable == "x - 1700000000" and "t is x - 1700000000" in str(found)
+    assert_allclose(found.units[0].taylor * 500.0 ** np.arange(4), [0.5, 0.25, 0, -1 / 48], 0, 1e-8)
+    assert_allclose(np.polyval(found.given.coefficients[::-1], t), expit(t / 500), atol=1e-4)
 
 
 def test_on_a_date_axis_the_variable_counts_days():

@@ -77,6 +77,8 @@ def test_an_input_with_two_levels_has_no_square():
         (NETWORK, 2, [1, 2, 1, 2], "too few distinct"),
         (NETWORK, 2, [1], "too few distinct"),
         (NETWORK, 1, [], "empty"),
+        (Network.from_steps(1.7e9, 50, 1), 3, 1.7e9 + np.arange(600), "cancel"),
+        (Network(1e-100, 0, 1), 5, 1e100 * np.arange(9), "overflow"),
         (NETWORK, 1, [1, 2, np.nan], "finite"),
         (NETWORK, -1, [1, 2], "degree"),
         (NETWORK, 1000, [1, 2], "degree"),

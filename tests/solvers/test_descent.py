@@ -155,7 +155,7 @@ def test_more_parameters_than_points_are_allowed():
         ({"bounds": {"offset": (-1, 1)}}, "bounds"),
         ({"monotone": "increasing"}, "monotone"),
         ({"loss": "robust"}, "robust"),
-        ({"x": np.column_stack([X, X**2])}, "several inputs"),
+        ({"x": np.column_stack([X, X**2])}, "one input"),
         ({"rng": -1}, "rng"),
     ],
 )

@@ -16,7 +16,6 @@ from ogive.formulas.expression import parse
 from ogive.model.arrays import Array, as_floats, finite_floats
 from ogive.model.axis import Axis
 from ogive.model.network import Network
-from ogive.solvers.descent import zero_shift
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -55,7 +54,8 @@ class Explanation:
     """What `ogive.explain` found. Print it for tables; see also `plot` and `to_dict`."""
 
     variable: str
-    """What the polynomials and grids are in: x, or log(x), or the days since a date."""
+    """What parameters, polynomials and grids refer to. It is x, unless the network's axis is
+    logarithmic, holds dates, or lies so far from 0 that plain powers of x would cancel."""
     degree: int
     points: int
     gaps: int
@@ -136,15 +136,13 @@ def explain(
     true_at = None if truth is None else _in_u(truth, axis)
     u, y, gaps = _read_data(model, axis, x, y, true_at)
 
-    # t is the variable of weight·t + bias, which is x itself on a linear axis.
-    t = u + zero_shift(axis)
-    highest = max(degree, count_distinct(t, degree + _FURTHER_DEGREES + 1) - 1)
-    basis, values = Basis(t[:, None], highest), network.at_u(u)
+    highest = max(degree, count_distinct(u, degree + _FURTHER_DEGREES + 1) - 1)
+    basis, values = Basis(u[:, None], highest), network.at_u(u)
     triangle = basis.triangle(
         lambda block: [unit_values(network, u[block]), u[block], y[block] - values[block]]
     )
     unit_columns = triangle[:, highest + 1 : -2]
-    coefficients = basis.plain_powers(triangle, degree + 1)
+    coefficients = basis.plain_powers(triangle[:, :-2], degree + 1)
     grid = np.linspace(u.min(), u.max(), _GRID_POINTS)
     units = (
         read_unit(network, k, u, grid, coefficients[:, k], column, highest)
@@ -154,29 +152,33 @@ def explain(
     far = _stretched(axis, u, stretch)
     beyond = None if true_at is None else (far, true_at(far))
     both = network, _refit(network, triangle, highest + 1)
-    given, refit = (_read_whole(each, u, y, Basis(t[:, None], degree), beyond) for each in both)
-    in_t = Network.on_axis(Axis("linear", zero_shift(axis)), network.centred)
+    given, refit = (_read_whole(each, u, y, Basis(u[:, None], degree), beyond) for each in both)
     return Explanation(
         variable=_variable(axis),
         degree=degree,
         points=len(u),
         gaps=gaps,
-        grid=grid + zero_shift(axis),
+        grid=grid,
         curve=network.at_u(grid),
         units=tuple(units),
         correlation=correlation(unit_columns),
         given=given,
         refit=refit,
         wider=None if true_at is None else _wider(network, far, true_at),
-        landscape=None if contours is None else map_loss(in_t, t, y, contours),
-        samples=(t, y),
+        landscape=None if contours is None else map_loss(network, u, y, contours),
+        samples=(u, y),
     )
 
 
 def _variable(axis: Axis) -> str:
     if axis.scale == "date":
         return f"the days since {axis.origin_date}"
-    return "log(x)" if axis.scale == "log" else "x"
+    name, origin = "log(x)" if axis.scale == "log" else "x", np.asarray(axis.origin).item()
+    return (
+        f"{name} {'-' if origin > 0 else '+'} {repr(abs(origin)).removesuffix('.0')}"
+        if origin
+        else name
+    )
 
 
 def _in_u(truth: Truth, axis: Axis) -> Callable[[Array], Array]:
@@ -237,7 +239,7 @@ def _read_whole(
     triangle = basis.triangle(lambda block: [values[block]])
     return Reading(
         network.height,
-        network.offset,
+        network.centred.offset,
         network.slope,
         _mse(values, y),
         basis.plain_powers(triangle)[:, 0],
@@ -255,11 +257,11 @@ def _mse(values: Array, target: Array) -> float:
 
 def _stretched(axis: Axis, u: Array, stretch: float) -> Array:
     low, high = u.min(), u.max()
-    zero = -zero_shift(axis)
+    zero = -np.asarray(axis.origin)
     centre = zero if axis.scale == "linear" and low <= zero <= high else low / 2 + high / 2
     return np.asarray(centre + stretch * (u - centre))
 
 
 def _wider(network: Network, far: Array, true_at: Callable[[Array], Array]) -> Wider:
     grid = np.linspace(far.min(), far.max(), 3 * _GRID_POINTS)
-    return Wider(grid + zero_shift(network.axis), true_at(grid), network.at_u(grid))
+    return Wider(grid, true_at(grid), network.at_u(grid))

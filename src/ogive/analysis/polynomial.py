@@ -136,8 +136,13 @@ class Basis:
             tables = map(self._power_table, self.centre, self.reach)
             pairs = zip(tables, exponents.T, strict=True)
             powers = math.prod(table[np.ix_(each, each)] for table, each in pairs) @ series
-        if not np.isfinite(powers).all():
-            raise ValueError("these plain powers of x are too large for float64; rescale x")
+            largest = np.prod(np.maximum(-self.low, self.high) ** exponents, axis=1)
+            rounding = np.finfo(float).eps * (largest @ abs(powers))
+        if not (rounding <= 1e-3 * abs(series[1:]).sum(axis=0) + 1e-12 * abs(series[0])).all():
+            raise ValueError(
+                f"over these points, plain powers of x up to {exponents.max()} cancel or overflow "
+                "in float64; lower the degree, or fit with x centred and scaled"
+            )
         return np.asarray(powers)
 
     def _power_table(self, centre: float, reach: float) -> Array:

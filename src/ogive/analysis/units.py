@@ -49,9 +49,8 @@ def read_unit(
     highest: int,
 ) -> UnitReading:
     """`column` is the unit in an orthonormal basis that starts with polynomials up to `highest`."""
-    weight, bias = network.weight[index], network.bias[index]
-    shape = Parameters(weight, network.centred.bias[index], np.ones(1))
-    unit = Network.on_axis(network.axis, shape)
+    weight, bias = network.weight[index], network.centred.bias[index]
+    unit = Network.on_axis(network.axis, Parameters(weight, bias, np.ones(1)))
     with np.errstate(all="ignore"):
         orders = range(len(coefficients))
         taylor = [weight**k * sigmoid_derivative(bias, k) / math.factorial(k) for k in orders]

@@ -59,7 +59,7 @@ def _draw_whole(ax: Axes, explanation: Explanation) -> None:
     limits = ax.get_ylim()
     ax.plot(grid, polynomial, "--", color=ACCENT, label=f"its degree {explanation.degree} fit")
     ax.set_ylim(limits)
-    ax.legend(frameon=False, fontsize="small")
+    ax.legend(edgecolor="none", fontsize="small")
     _label(ax, "The whole network", explanation.variable, "y")
 
 

@@ -83,7 +83,7 @@ class _Run:
         samples, count, units = task.samples, len(task.samples), len(start) // 3
         share = 1.0 if samples.root_weight is None else samples.root_weight**2
         rows = aligned_zeros(3, padded(count))
-        rows[descent.X, :count] = samples.u + zero_shift(samples.axis)
+        rows[descent.X, :count] = samples.u + _shift(samples.axis)
         rows[descent.Y, :count] = samples.y
         rows[descent.SHARE, :count] = share / count
         fixed, pivot = _fixed(task, start[:units])
@@ -122,7 +122,6 @@ class _Run:
 def _checked_units(task: Task, solver: str) -> int:
     limits = task.constraints.limits.values()
     unsupported = {
-        "several inputs": task.samples.u.ndim > 1,
         "bounds": any(np.isfinite(each[:, each[0] < each[1]]).any() for each in limits),
         "monotone": task.constraints.direction,
         'loss="robust"': task.robust,
@@ -144,7 +143,7 @@ def _start(task: Task, units: int, rng: np.random.Generator | int | None) -> Arr
     axis = task.samples.axis
     weight, bias, height, offset, slope = task.start.centred
     zero: Any = (
-        np.subtract(axis.origin, zero_shift(axis)) - task.start.origin
+        np.subtract(axis.origin, _shift(axis)) - task.start.origin
     )  # x = 0 in the start's u.
     return np.concatenate([weight, bias + weight * zero, height, [offset + slope * zero, slope]])
 
@@ -159,7 +158,7 @@ def _fixed(task: Task, start_weight: Array) -> tuple[Array, Array]:
     weight = given("weight")
     weight = np.where(np.isnan(weight), np.copysign(1 / given("width"), start_weight), weight)
     # A unit with a fixed midpoint m is σ(weight·(x − m)): it turns about m, and has no bias.
-    midpoint = given("midpoint") + zero_shift(task.samples.axis)
+    midpoint = given("midpoint") + _shift(task.samples.axis)
     bias = np.where(np.isnan(midpoint), given("bias"), 0.0)
     slope = given("slope", 1) if constraints.linear else [0.0]
     point = np.concatenate([weight, bias, given("height"), given("offset", 1), slope])
@@ -168,11 +167,11 @@ def _fixed(task: Task, start_weight: Array) -> tuple[Array, Array]:
 
 def _network(axis: Axis, domain: tuple[Any, Any], pivot: Array, point: Array) -> Network:
     (weight, bias, height), (offset, slope) = point[:-2].reshape(3, -1), point[-2:]
-    bias = bias + weight * (zero_shift(axis) - pivot)
-    centred = Parameters(weight, bias, height, offset + slope * zero_shift(axis), slope)
+    bias = bias + weight * (_shift(axis) - pivot)
+    centred = Parameters(weight, bias, height, offset + slope * _shift(axis), slope)
     return Network.on_axis(axis, centred, domain)
 
 
-def zero_shift(axis: Axis) -> Any:
+def _shift(axis: Axis) -> Any:
     """What to add to u for the x of weight·x + bias. Dates have no zero but their origin."""
     return 0.0 if axis.scale == "date" else axis.origin
