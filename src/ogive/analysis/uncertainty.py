@@ -15,7 +15,7 @@ from ogive.model.calculus import sigmoid_derivative
 from ogive.model.network import Parameters
 from ogive.solvers.constraints import Constraints
 
-_RANK_TOLERANCE = 1e-14
+RANK_TOLERANCE = 1e-14
 # What is known of a unit before any data. Only bands use it, so that a parameter which the data
 # leave open does not make them endless: log weight, shift of z, and height in ranges of y.
 _VAGUE = 2.0, 4.0, 1e6
@@ -76,40 +76,15 @@ def free_coordinates(constraints: Constraints, units: int) -> NDArray[np.bool_]:
     return ~np.concatenate(held)
 
 
-class Linearised:
-    """The least-squares problem near a fit. `root_weight` is 0 at a gap, where u must be finite."""
+class Coordinates:
+    """The solver's coordinates at a fit, and the way from them to its parameters."""
 
-    def __init__(
-        self, parameters: Parameters, constraints: Constraints, u: Array, root_weight: Array
-    ) -> None:
+    def __init__(self, parameters: Parameters, constraints: Constraints) -> None:
         self.weight, self.bias = parameters.weight, parameters.bias
         self.units = units = self.bias.shape[-1]
         self.free = free_coordinates(constraints, units)
         # A unit whose weight changes turns about its midpoint, or about u = 0 if it is anchored.
         self.turning_bias = np.where(constraints.is_anchored(units), 0.0, self.bias)
-        self.columns = jacobian(parameters, u) * root_weight[..., None]
-        by_weight, by_bias = self.columns[..., :units], self.columns[..., units : 2 * units]
-        by_weight *= self.weight[..., None, :]
-        by_weight += by_bias * self.turning_bias[..., None, :]
-
-    def inverse_root(self, prior: Array | None = None) -> Array:
-        """F with F·Fᵀ = (JᵀJ + diag(prior²))⁻¹. Without a prior, open rows are infinite."""
-        columns = self.columns[..., self.free]
-        count = columns.shape[-1]
-        length = np.sqrt(np.einsum("...ij,...ij->...j", columns, columns)) + 1e-150
-        ridge = np.maximum(_RANK_TOLERANCE, 0.0 if prior is None else prior[self.free] / length)
-        diagonal = np.broadcast_to(np.eye(count) * ridge, (*length.shape, count))
-        stacked = np.concatenate([columns / length[..., None, :], diagonal], axis=-2)
-        inverse = np.linalg.inv(np.linalg.qr(stacked, mode="r"))
-        if prior is None:
-            inverse[_norm(inverse) > 0.1 / _RANK_TOLERANCE] = np.inf
-        root = np.zeros((*length.shape[:-1], len(self.free), count))
-        root[..., self.free, :] = inverse / length[..., None]
-        return root
-
-    def vague_prior(self, noise: float, y_range: float) -> Array:
-        spreads = np.repeat([*_VAGUE[:2], _VAGUE[2] * y_range, np.inf], [*[self.units] * 3, 2])
-        return np.asarray(noise / spreads)
 
     @np.errstate(all="ignore")
     def in_parameters(self, root: Array) -> Array:
@@ -127,12 +102,51 @@ class Linearised:
         anchored_bias = (self.bias - self.turning_bias)[..., None]
         moved = np.where(anchored_bias == 0, 0, anchored_bias * turn) - shift
         weight, bias, height, baseline = np.split(
-            _norm(self.in_parameters(root)), [units, 2 * units, 3 * units], axis=-1
+            lengths(self.in_parameters(root)), [units, 2 * units, 3 * units], axis=-1
         )
-        midpoint, width = (_norm(each / self.weight[..., None]) for each in (moved, turn))
+        midpoint, width = (lengths(each / self.weight[..., None]) for each in (moved, turn))
         return StandardErrors(
             midpoint, width, height, baseline[..., 0][()], weight, bias, baseline[..., 1][()]
         )
+
+
+class Linearised(Coordinates):
+    """The least-squares problem near a fit. `root_weight` is 0 at a gap, where u must be finite."""
+
+    def __init__(
+        self, parameters: Parameters, constraints: Constraints, u: Array, root_weight: Array
+    ) -> None:
+        super().__init__(parameters, constraints)
+        units = self.units
+        self.columns = jacobian(parameters, u) * root_weight[..., None]
+        by_weight, by_bias = self.columns[..., :units], self.columns[..., units : 2 * units]
+        by_weight *= self.weight[..., None, :]
+        by_weight += by_bias * self.turning_bias[..., None, :]
+
+    def inverse_root(self, prior: Array | None = None) -> Array:
+        """F with F·Fᵀ = (JᵀJ + diag(prior²))⁻¹. Without a prior, open rows are infinite."""
+        columns = self.columns[..., self.free]
+        count = columns.shape[-1]
+        length = np.sqrt(np.einsum("...ij,...ij->...j", columns, columns)) + 1e-150
+        ridge = np.maximum(RANK_TOLERANCE, 0.0 if prior is None else prior[self.free] / length)
+        diagonal = np.broadcast_to(np.eye(count) * ridge, (*length.shape, count))
+        stacked = np.concatenate([columns / length[..., None, :], diagonal], axis=-2)
+        inverse = np.linalg.inv(np.linalg.qr(stacked, mode="r"))
+        root = np.zeros((*length.shape[:-1], len(self.free), count))
+        root[..., self.free, :] = (with_open_rows(inverse) if prior is None else inverse) / length[
+            ..., None
+        ]
+        return root
+
+    def vague_prior(self, noise: float, y_range: float) -> Array:
+        spreads = np.repeat([*_VAGUE[:2], _VAGUE[2] * y_range, np.inf], [*[self.units] * 3, 2])
+        return np.asarray(noise / spreads)
+
+
+def with_open_rows(inverse: Array) -> Array:
+    """Given R⁻¹ of columns of length 1, make infinite the rows that the data leave open."""
+    inverse[lengths(inverse) > 0.1 / RANK_TOLERANCE] = np.inf
+    return inverse
 
 
 def scaled(root: Array, noise: Any) -> Array:
@@ -143,7 +157,7 @@ def scaled(root: Array, noise: Any) -> Array:
         )
 
 
-def _norm(root: Array) -> Array:
+def lengths(root: Array) -> Array:
     """The length of each row. NaN comes from ∞ − ∞, so it stands for an open parameter."""
     with np.errstate(all="ignore"):
         return np.asarray(np.nan_to_num(np.sqrt(np.vecdot(root, root)), nan=np.inf, posinf=np.inf))

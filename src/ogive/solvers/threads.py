@@ -1,6 +1,12 @@
-"""How many threads to use."""
+"""Sharing work among threads."""
 
 import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 def core_count() -> int:
@@ -8,3 +14,24 @@ def core_count() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
+
+
+def in_threads(
+    job: Callable[[Item], Result],
+    items: Sequence[Item],
+    threads: int,
+    collect: Callable[[Result], object] = lambda result: None,
+    on_exit: Callable[[], object] = lambda: None,
+) -> None:
+    """Do the job for each item, and collect the results in order, in the caller's thread.
+
+    After an error or Ctrl-C, only the jobs that have begun are finished; `on_exit` may tell
+    those to hurry.
+    """
+    pool = ThreadPoolExecutor(threads)
+    try:
+        for result in (pool.map if min(threads, len(items)) > 1 else map)(job, items):
+            collect(result)
+    finally:
+        on_exit()
+        pool.shutdown(cancel_futures=True)

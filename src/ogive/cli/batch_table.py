@@ -1,0 +1,107 @@
+"""`ogive batch` on a table."""
+
+import re
+import sys
+from collections import Counter
+from typing import Any
+
+import numpy as np
+import pyarrow
+import pyarrow.csv
+from numpy.typing import NDArray
+
+from ogive.cli.common import note
+from ogive.cli.progress import progress_bar
+from ogive.files.atomic import replacing
+from ogive.fitting.many import fit_many
+from ogive.fitting.many_results import Fits
+from ogive.fitting.many_table import columns
+from ogive.fitting.summary import counted
+from ogive.model.arrays import Array
+from ogive.tables.curve_sets import CurveSet
+from ogive.tables.table import naming
+
+Parts = list[tuple[NDArray[np.intp], Fits]]
+
+_FORMULA = re.compile(r"(?![+-]\d+\.?\d*([eE][+-]?\d+)?\Z)(\s*[=+\-@＝＋－＠]|[\t\r])")
+
+
+def fit_table(
+    curves: CurveSet, model: dict[str, Any], output: str | None, plot: str | None
+) -> None:
+    note(f"{curves.origin}: {curves.description}")
+    if model["flat"] is None:
+        model = model | {"flat": _flicker(curves.y)}
+    parts: Parts = []
+    with naming(curves.origin), progress_bar("curves", len(curves)) as advance:
+        for numbers, x, y, sigma in curves.stacks():
+            parts.append((numbers, fit_many(x, y, sigma=sigma, progress=advance, **model)))
+    table = _results(curves, parts)
+    if output:
+        with replacing(output) as draft:
+            pyarrow.csv.write_csv(table, draft)
+    else:
+        pyarrow.csv.write_csv(table, sys.stdout.buffer)
+    statuses = Counter(status for _, fits in parts for status in fits.status.tolist())
+    listed = ", ".join(f"{count:,} {status}" for status, count in statuses.most_common())
+    note(f"{counted(len(curves), 'curve')}: {listed}" + f"\nSaved {output}" * bool(output))
+    if plot:
+        _draw(curves, parts, plot)
+
+
+def _flicker(y: Array) -> float | None:
+    """Two steps of the table's last digit, if its readings span hundreds of those.
+
+    On its own a curve cannot show that 0.000, 0.001, 0.000 is a blank well.
+    """
+    readings = y[~np.isnan(y)]
+    extent = np.ptp(readings) if len(readings) else 0.0
+    if not extent:
+        return None
+    for step in 10.0 ** (np.floor(np.log10(extent)) - np.arange(6)):
+        if _is_whole(readings[:100] / step) and _is_whole(readings / step):
+            return 2 * float(step) if extent >= 100 * step else None
+    return None
+
+
+def _is_whole(values: Array) -> bool:
+    return bool((abs(values - values.round()) < 1e-4).all())
+
+
+def _results(curves: CurveSet, parts: Parts) -> pyarrow.Table:
+    tables = [
+        pyarrow.table({name: pyarrow.array(each, from_pandas=True) for name, each in found.items()})
+        for found in sorted((columns(fits) | {"#": numbers} for numbers, fits in parts), key=len)
+    ]
+    table = pyarrow.concat_tables(tables[::-1], promote_options="default")
+    table = table.sort_by("#").drop_columns("#")
+    for place, (heading, labels) in enumerate(curves.keys):
+        while heading in table.column_names:
+            heading += "_"
+        table = table.add_column(place, _as_text(heading), [list(map(_as_text, labels))])
+    return table
+
+
+def _as_text(label: str) -> str:
+    """An apostrophe keeps a spreadsheet from running a label as a formula."""
+    return f"'{label}" if _FORMULA.match(label) else label
+
+
+def _draw(curves: CurveSet, parts: Parts, path: str) -> None:
+    from ogive.pictures.canvas import save_figure
+    from ogive.pictures.panels import MOST_PANELS, Panel, draw_panels
+
+    panels = {}
+    for numbers, fits in parts:
+        for row in np.flatnonzero(numbers < MOST_PANELS).tolist():
+            fit = fits[row] if fits.ok[row] else None
+            panels[numbers[row]] = Panel(
+                tuple(labels[numbers[row]] for _, labels in curves.keys),
+                str(fits.status[row]),
+                bool(fits.warnings[row]),
+                fit.network if fit else None,
+                fit.samples if fit else None,
+            )
+    ordered = [panels[number] for number in sorted(panels)]
+    save_figure(draw_panels(ordered, curves.x_name, curves.y_name), path)
+    note(f"Drew {path}" + f", with the first {MOST_PANELS:,} curves" * (len(curves) > MOST_PANELS))

@@ -1,0 +1,299 @@
+"""Levenberg-Marquardt with variable projection, for many curves, one in each lane.
+
+A step costs one pass over the samples: the products of the columns give the best heights at the
+trial, its loss, and Kaufman's normal equations there. A lane that is done takes the next curve.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ogive.kernels.bundle import (
+    CHANGE,
+    HELD,
+    LOWER,
+    OWN,
+    PIVOT,
+    POINT,
+    RANGE,
+    SPARE,
+    TRIAL,
+    UPPER,
+    Bundle,
+    Layout,
+    enter,
+    fill_columns,
+    get,
+    put,
+)
+from ogive.kernels.choices import if_less, magnitude, root
+from ogive.kernels.curves import HIDDEN, LEAST, MOST, POINTS, SCALE, Curves
+from ogive.kernels.jit import inline, kernel, subroutine
+from ogive.kernels.lanes import WIDTH, Array, Lanes, clamp, load, spread, store, total
+from ogive.kernels.qr import FIRST
+from ogive.kernels.rules import CONVERGED, EXACT, RUNNING, is_negligible, next_damping
+
+# Columns of an outcome. Sums of squares are in scales of y, and include that among repeats.
+SQUARES, LOSS, CODE = range(3)
+
+_JOB, _STEPS, _DAMPING, _RIDGE, _LOSS, _SQUARES, _NEW_LOSS, _PROMISED = range(OWN, OWN + 8)
+_HIDDEN, _EXACT, _LAST_RIDGE = range(OWN + 8, OWN + 11)
+_PRODUCTS, _REDUCED, _KEPT = range(3)
+_LONGEST_STEP = 3.0
+
+
+class Effort(NamedTuple):
+    """How hard to try."""
+
+    steps: int
+    tolerance: float  # On the relative gain of a step.
+    height_limit: float  # In scales of y. The ridge on the heights is the residual over this.
+
+
+@kernel
+def descend(
+    curves: Curves,
+    layout: Layout,
+    bundle: Bundle,
+    effort: Effort,
+    rows: NDArray[np.intp],
+    points: Array,
+    outcomes: Array,
+) -> None:
+    """Improve each point in place, as a fit of the curve that `rows` names for it."""
+    state, begun, done = bundle.state, 0, 0
+    store(state, (_JOB, 0), spread(-1.0))
+    size, is_bounded = layout.terms + 3 * layout.units, False
+    for j in range(layout.terms + layout.units):
+        for side in range(2):
+            least, most = layout.box[side, 0, j], layout.box[side, 1, j]
+            is_bounded |= least < most and (least > -np.inf or most < np.inf)
+    while done < len(rows):
+        for lane in range(WIDTH):
+            if state[_JOB, lane] < 0 and begun < len(rows):
+                enter(curves, layout, bundle, lane, rows[begun], points[begun])
+                facts = curves.facts[rows[begun]]
+                rounding = 2e-16 * max(max(-facts[LEAST], facts[MOST]) / facts[SCALE], 4.0)
+                state[_JOB, lane], state[_STEPS, lane] = begun, 0.0
+                state[_LOSS, lane], state[_SQUARES, lane] = np.inf, np.inf
+                state[_RIDGE, lane] = 1e-2 * facts[POINTS] / effort.height_limit**2
+                state[_HIDDEN, lane] = facts[HIDDEN]
+                state[_EXACT, lane] = facts[POINTS] * rounding * rounding
+                begun += 1
+        fill_columns(layout, bundle)
+        _multiply_columns(bundle, size)
+        _project(layout, bundle, is_bounded)
+        for lane in range(WIDTH):
+            loss, new_loss = state[_LOSS, lane], state[_NEW_LOSS, lane]
+            damping = next_damping(
+                state[_DAMPING, lane], loss, new_loss, state[_PROMISED, lane], True
+            )
+            state[_DAMPING, lane] = damping if state[_STEPS, lane] else 0.3 * np.sqrt(new_loss)
+        _keep_better(layout, bundle, effort.height_limit)
+        _step(layout, bundle)
+        for lane in range(WIDTH):
+            job, steps = int(state[_JOB, lane]), state[_STEPS, lane]
+            loss, code = state[_LOSS, lane] + state[_HIDDEN, lane], RUNNING
+            state[_STEPS, lane] = steps + 1
+            if loss <= state[_EXACT, lane]:
+                code = EXACT
+            elif state[_RIDGE, lane] >= 0.5 * state[_LAST_RIDGE, lane] and steps > 0:
+                gain = state[_PROMISED, lane]
+                code = CONVERGED if is_negligible(gain, loss, effort.tolerance, steps) else RUNNING
+            if job >= 0 and (code != RUNNING or steps >= effort.steps):
+                for j in range(size):
+                    points[job, j] = bundle.vectors[POINT, j, lane] if loss < np.inf else np.nan
+                outcomes[job, SQUARES] = state[_SQUARES, lane] + state[_HIDDEN, lane]
+                outcomes[job, LOSS], outcomes[job, CODE] = loss, code
+                state[_JOB, lane] = -1.0
+                done += 1
+
+
+@inline
+def _multiply_columns(bundle: Bundle, size: int) -> None:
+    """The lower triangle of all products of columns, four at a time so that sums overlap."""
+    columns, products = bundle.columns, bundle.matrices[_PRODUCTS]
+    for j in range(0, size + 1, 2):
+        for k in range(0, j + 1, 2):
+            a = b = c = d = spread(0.0)
+            for i in range(columns.shape[1]):
+                upper, lower = get(columns, j, i), get(columns, j + 1, i)
+                left, right = get(columns, k, i), get(columns, k + 1, i)
+                a, b = a + upper * left, b + upper * right
+                c, d = c + lower * left, d + lower * right
+            put(products, j, k, a)
+            put(products, j, k + 1, b)
+            put(products, j + 1, k, c)
+            put(products, j + 1, k + 1, d)
+
+
+@subroutine
+def _solve(source: Array, target: Array, vectors: Array, first: int, end: int, size: int) -> None:
+    """Solve the normal equations for entries first…end that are not HELD, into CHANGE.
+
+    The last row of `source` is the residual's. The later rows of `target` are left with the normal
+    equations of the other entries, given that these adapt.
+    """
+    for j in range(first, size + 1):
+        for k in range(first, j + 1):
+            put(target, j, k, get(source, j, k))
+    for j in range(first, end):
+        pivot = get(target, j, j)
+        inverse = if_less(1e-14 * get(source, j, j), pivot, 1.0 / pivot, 0.0)
+        inverse = if_less(0.0, get(vectors, HELD, j), 0.0, inverse)
+        put(vectors, PIVOT, j, inverse)
+        for row in range(j + 1, size + 1):
+            share = get(target, row, j) * inverse
+            for k in range(j + 1, row + 1):
+                put(target, row, k, get(target, row, k) - share * get(target, k, j))
+    for j in range(end - 1, first - 1, -1):
+        pull = get(target, size, j)
+        for row in range(j + 1, end):
+            pull -= get(target, row, j) * get(vectors, CHANGE, row)
+        put(vectors, CHANGE, j, pull * get(vectors, PIVOT, j))
+
+
+@inline
+def _is_blocked(vectors: Array, row: int, j: int, pull: Lanes) -> Lanes:
+    """1 where entry j is at a limit and is not pulled back into the box, else 0."""
+    value = get(vectors, row, j)
+    may_fall = if_less(get(vectors, LOWER, j), value, 0.0, 1.0)
+    may_rise = if_less(value, get(vectors, UPPER, j), 0.0, 1.0)
+    return if_less(pull, 0.0, may_fall, may_rise)
+
+
+@inline
+def _project(layout: Layout, bundle: Bundle, is_bounded: bool) -> None:
+    """Set the trial's baseline and heights to their best within the box, and find its loss."""
+    _, _, matrices, vectors, state = bundle
+    products, reduced = matrices[_PRODUCTS], matrices[_REDUCED]
+    count, size = layout.terms + layout.units, layout.terms + 3 * layout.units
+    scale = load(state, (RANGE, 0))
+    ridge = load(state, (_RIDGE, 0)) / (scale * scale)
+    for j in range(layout.terms, count):
+        height = get(vectors, TRIAL, j)
+        put(products, j, j, get(products, j, j) + ridge)
+        put(products, size, j, get(products, size, j) - ridge * height)
+        put(products, size, size, get(products, size, size) + ridge * height * height)
+    for j in range(count):
+        put(vectors, HELD, j, _is_blocked(vectors, TRIAL, j, get(products, size, j)))
+    rounding = 1e-14 * get(products, size, size)
+    # A value that meets a limit is held there. Settled lanes repeat the same sums.
+    for turn in range(3 * count if is_bounded else 1):
+        _solve(products, reduced, vectors, FIRST, count, size)
+        if not is_bounded or not total(_meet_limits(bundle, count, turn < 2 * count - 1)) > 0:
+            break
+    for j in range(count):
+        best = get(vectors, TRIAL, j) + get(vectors, CHANGE, j)
+        put(vectors, TRIAL, j, clamp(best, get(vectors, LOWER, j), get(vectors, UPPER, j)))
+    store(state, (_NEW_LOSS, 0), clamp(get(reduced, size, size), rounding, np.inf))
+
+
+@subroutine
+def _meet_limits(bundle: Bundle, count: int, may_release: bool) -> Lanes:
+    """Hold the value that CHANGE takes out of the box first, or else release those pulled in.
+
+    Returns 1 in the lanes where that changes the problem.
+    """
+    vectors, products = bundle.vectors, bundle.matrices[_PRODUCTS]
+    size, first = len(products) - 2, spread(1.0)
+    for j in range(count):
+        value, change = get(vectors, TRIAL, j), get(vectors, CHANGE, j)
+        limit = if_less(change, 0.0, get(vectors, LOWER, j), get(vectors, UPPER, j))
+        share = if_less(0.0, magnitude(change), (limit - value) / change, 1.0)
+        put(vectors, SPARE, j, share)
+        first = if_less(share, first, share, first)
+    changed = if_less(first, 1.0, 1.0, 0.0)
+    for j in range(count):
+        value, change = get(vectors, TRIAL, j), get(vectors, CHANGE, j)
+        held, pull = get(vectors, HELD, j), get(products, size, j)
+        for k in range(count):
+            pull -= get(products, max(j, k), min(j, k)) * get(vectors, CHANGE, k)
+        stays = held * _is_blocked(vectors, TRIAL, j, pull) if may_release else held
+        meets = if_less(first, 1.0, if_less(first, get(vectors, SPARE, j), 0.0, 1.0), 0.0)
+        put(vectors, HELD, j, if_less(first, 1.0, held + meets, stays))
+        changed = if_less(stays, held, 1.0, changed)
+        put(vectors, SPARE, j, meets)
+    for j in range(count):
+        value, change = get(vectors, TRIAL, j), get(vectors, CHANGE, j)
+        limit = if_less(change, 0.0, get(vectors, LOWER, j), get(vectors, UPPER, j))
+        moved = if_less(0.0, get(vectors, SPARE, j), limit, value)
+        put(vectors, TRIAL, j, moved)
+        change, before = moved - value, get(products, size, j)
+        for k in range(size):
+            along = get(products, max(j, k), min(j, k))
+            put(products, size, k, get(products, size, k) - change * along)
+        gain = change * (before + get(products, size, j))
+        put(products, size, size, get(products, size, size) - gain)
+    return changed
+
+
+@inline
+def _keep_better(layout: Layout, bundle: Bundle, height_limit: float) -> None:
+    """Where the trial lowers the loss, keep it and its normal equations, and renew the ridge."""
+    _, _, matrices, vectors, state = bundle
+    reduced, kept = matrices[_REDUCED], matrices[_KEPT]
+    count, size = layout.terms + layout.units, layout.terms + 3 * layout.units
+    loss, new_loss = load(state, (_LOSS, 0)), load(state, (_NEW_LOSS, 0))
+    heights = spread(0.0)
+    for j in range(layout.terms, count):
+        height = get(vectors, TRIAL, j)
+        heights += (height / load(state, (RANGE, 0))) * (height / load(state, (RANGE, 0)))
+        put(vectors, SPARE, j + layout.units, height)
+        put(vectors, SPARE, j + 2 * layout.units, height)
+    put(vectors, SPARE, size, spread(1.0))
+    for j in range(size):
+        better = if_less(new_loss, loss, get(vectors, TRIAL, j), get(vectors, POINT, j))
+        put(vectors, POINT, j, better)
+    for j in range(count, size + 1):
+        for k in range(count, j + 1):
+            product = get(reduced, j, k) * get(vectors, SPARE, j) * get(vectors, SPARE, k)
+            put(kept, j, k, if_less(new_loss, loss, product, get(kept, j, k)))
+    ridge = load(state, (_RIDGE, 0))
+    squares = clamp(new_loss - ridge * heights, 1e-14 * new_loss, np.inf)
+    squares = if_less(new_loss, loss, squares, load(state, (_SQUARES, 0)))
+    new_ridge = (squares + load(state, (_HIDDEN, 0))) * (1.0 / height_limit**2)
+    store(state, (_SQUARES, 0), squares)
+    store(state, (_LAST_RIDGE, 0), ridge)
+    store(state, (_RIDGE, 0), new_ridge)
+    store(state, (_LOSS, 0), if_less(new_loss, loss, squares + new_ridge * heights, loss))
+
+
+@inline
+def _step(layout: Layout, bundle: Bundle) -> None:
+    """Make the next trial by a damped step from the point, and note the gain that it promises."""
+    terms, units, _, anchored = layout
+    _, _, matrices, vectors, state = bundle
+    damped, kept = matrices[_PRODUCTS], matrices[_KEPT]
+    count, size, damping = terms + units, terms + 3 * units, load(state, (_DAMPING, 0))
+    for j in range(count, size + 1):
+        for k in range(count, j + 1):
+            put(damped, j, k, get(kept, j, k))
+    for j in range(count, size):
+        # Between Levenberg's equal damping and Marquardt's scaled one.
+        extra = damping * damping * root(root(magnitude(get(kept, j, j)) + 1e-40))
+        put(vectors, SPARE, j, extra)
+        put(damped, j, j, get(kept, j, j) + extra)
+        if j < count + units:
+            sense = get(vectors, POINT, j)
+        else:
+            is_bias = anchored[j - count - units]
+            sense = spread(1.0) if is_bias else 0.0 - get(vectors, POINT, j - units)
+        put(vectors, HELD, j, _is_blocked(vectors, POINT, j, sense * get(kept, size, j)))
+    _solve(damped, matrices[_REDUCED], vectors, count, size, size)
+    promised = spread(0.0)
+    for j in range(count):
+        put(vectors, TRIAL, j, get(vectors, POINT, j))
+    for j in range(count, size):
+        step, value = get(vectors, CHANGE, j), get(vectors, POINT, j)
+        promised += step * (get(kept, size, j) + get(vectors, SPARE, j) * step)
+        step = clamp(step, -_LONGEST_STEP, _LONGEST_STEP)
+        if j < count + units:
+            value *= step + root(1.0 + step * step)  # Like exp(step), but tamer.
+        elif anchored[j - count - units]:
+            value += step
+        else:
+            value -= step / get(vectors, TRIAL, j - units)
+        put(vectors, TRIAL, j, clamp(value, get(vectors, LOWER, j), get(vectors, UPPER, j)))
+    store(state, (_PROMISED, 0), promised)

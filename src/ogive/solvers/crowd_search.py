@@ -1,0 +1,146 @@
+"""The search for the best network of a given size, for a block of curves at once.
+
+Most curves are settled by one short path. Those left in doubt get a wider search.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ogive.kernels.bundle_descent import Effort
+from ogive.kernels.bundle_starts import GAIN
+from ogive.kernels.curves import HIGH, LOW, PLACES, POINTS, SCALE, ZERO
+from ogive.model.arrays import Array
+from ogive.solvers.crowd import Candidates, Crowd, Rows
+from ogive.solvers.noise import serial_correlation
+
+MOST_UNITS = 6
+"""Beyond this, the search and the QR factorisation of the single-curve solver pay."""
+
+# While searching, a firm ridge keeps units from cancelling each other.
+GLANCE = Effort(steps=2, tolerance=1e-3, height_limit=3.0)
+SCOUT = Effort(steps=15, tolerance=1e-3, height_limit=10.0)
+FULL = Effort(steps=200, tolerance=1e-11, height_limit=1e4)
+
+_NONE = Effort(steps=0, tolerance=1e-3, height_limit=3.0)
+_COARSE, _FINE = 16, 64  # Gaps in the grid of places for a new unit.
+
+
+def best_of_size(crowd: Crowd, rows: Rows, units: int) -> Candidates:
+    found = crowd.unsolved(rows)
+    for size in range(1, units + 1):
+        found = grow(crowd, found, None if units == 1 else GLANCE if size > 1 else _NONE)
+    return reconsider(crowd, crowd.descend(found, FULL), FULL)
+
+
+def grow(crowd: Crowd, parents: Candidates, effort: Effort | None) -> Candidates:
+    """The most promising networks with one more unit. With no effort, the first that is found."""
+    slot = parents.units
+    roomy = crowd.unsolved(parents.rows, slot + 1)
+    roomy.points[:, : crowd.terms] = parents.points[:, : crowd.terms]
+    roomy.parts[..., :slot] = parents.parts
+    roomy.parts[1, :, slot] = 1 if crowd.layout(slot + 1).may_be_positive(slot) else -1
+    starts = _starts(crowd, roomy, slot, 1 if slot < 2 else 2, _COARSE)
+    return next(starts) if effort is None else least(crowd, starts, effort)
+
+
+def least(crowd: Crowd, starts: Iterator[Candidates], effort: Effort) -> Candidates:
+    """Descend from rival starts for the same curves, and keep the best of each."""
+    best = crowd.descend(next(starts), effort)
+    for start in starts:
+        rival = crowd.descend(start, effort)
+        better = np.flatnonzero(rival.loss < best.loss)
+        best.replace(better, rival.at(better))
+    return best
+
+
+def reconsider(crowd: Crowd, best: Candidates, effort: Effort) -> Candidates:
+    """Where a fit is in doubt, place each unit anew, for as long as that helps."""
+    doubtful = np.flatnonzero(_is_doubtful(crowd, best))
+    for _ in range(min(best.units, 3)):
+        if not len(doubtful):
+            break
+        before = best.loss[doubtful]
+        for slot in range(best.units):
+            held = best.at(doubtful)
+            rival = least(crowd, _starts(crowd, held, slot, 3, _FINE, is_wide=True), SCOUT)
+            close = np.flatnonzero(rival.squares < 1.1 * held.squares)
+            rival = crowd.descend(rival.at(close), effort)
+            better = np.flatnonzero(rival.loss < (1 - 1e-5) * held.loss[close])
+            best.replace(doubtful[close[better]], rival.at(better))
+        doubtful = doubtful[best.loss[doubtful] < 0.99 * before]
+    return best
+
+
+@np.errstate(all="ignore")
+def _is_doubtful(crowd: Crowd, found: Candidates) -> Array:
+    """Whether a unit is faint, huge, abrupt or outside the data, or the residual has a shape."""
+    facts = crowd.facts[found.rows].T
+    height, weight, _ = found.parts.swapaxes(1, 2)
+    size, midpoint = abs(height) / facts[SCALE], crowd.midpoints(found).T
+    widths = abs(weight) * (facts[HIGH] - facts[LOW])
+    is_odd = (size * facts[POINTS] < 25 * np.sqrt(found.squares)) | (size > 2)
+    is_odd |= (widths > 6 * facts[PLACES]) | (midpoint < facts[LOW]) | (midpoint > facts[HIGH])
+    is_doubtful = is_odd.any(axis=0)
+    if found.units > 1:
+        is_doubtful |= serial_correlation(crowd.examine(found)[0]) > 1.5
+    if crowd.constraints.limits:
+        is_doubtful |= crowd.is_at_limit(found)
+    return is_doubtful & (found.squares > 1e-26 * facts[POINTS])
+
+
+def _starts(
+    crowd: Crowd, parents: Candidates, slot: int, proposals: int, gaps: int, is_wide: bool = False
+) -> Iterator[Candidates]:
+    """The parents with this unit where it gains most, or as one half of another unit."""
+    for proposal in crowd.propose(parents, slot, proposals, gaps):
+        start = parents.copy()
+        start.parts[0, :, slot], start.parts[1:, :, slot] = 0.0, proposal[:, :GAIN].T
+        yield start
+    if is_wide and crowd.constraints.signs(parents.units)[:, slot].all():
+        yield _mirrored(crowd, parents, slot)
+        yield _mirrored(crowd, parents, slice(slot + 1))
+    for other in range(parents.units):
+        if other != slot:
+            yield _split(crowd, parents, other, slot)
+            if is_wide and crowd.is_listed:  # Each may have taken the other's job.
+                yield _swapped(crowd, parents, other, slot)
+
+
+def _split(crowd: Crowd, parents: Candidates, unit: int, slot: int) -> Candidates:
+    """One broad unit often covers two steps that go the same way."""
+    start = parents.copy()
+    height, weight, _ = start.parts
+    midpoint, reach = crowd.midpoints(start), 1.2 / abs(weight[:, unit])
+    height[:, slot] = height[:, unit] = height[:, unit] / 2
+    weight[:, slot] = weight[:, unit] = 2.5 * weight[:, unit]
+    midpoint[:, [unit, slot]] = midpoint[:, [unit]] + reach[:, None] * [-1, 1]
+    return _placed(crowd, start, midpoint)
+
+
+def _mirrored(crowd: Crowd, parents: Candidates, units: int | slice) -> Candidates:
+    """The same steps, but each at its height on the other side. No descent can make that change."""
+    start, midpoint = parents.copy(), crowd.midpoints(parents)
+    start.parts[:2, :, units] *= -1
+    return _placed(crowd, start, midpoint)
+
+
+def _swapped(crowd: Crowd, parents: Candidates, unit: int, slot: int) -> Candidates:
+    start, midpoint = parents.copy(), crowd.midpoints(parents)
+    for each in start.parts[0], start.parts[1], midpoint:
+        each[:, [unit, slot]] = each[:, [slot, unit]]
+    return _placed(crowd, start, midpoint)
+
+
+def _placed(crowd: Crowd, start: Candidates, midpoint: Array) -> Candidates:
+    """Put the units at these midpoints, with weights of a sign that each may have."""
+    _, weight, position = start.parts
+    layout = crowd.layout(start.units)
+    for unit in range(start.units):
+        if not layout.may_be_positive(unit) or not layout.may_be_negative(unit):
+            weight[:, unit] = np.copysign(weight[:, unit], layout.may_be_positive(unit) - 0.5)
+    if layout.anchored.any():
+        bias = weight * (crowd.facts[start.rows, ZERO, None] - midpoint)
+        midpoint = np.where(layout.anchored, bias, midpoint)
+    position[:] = midpoint
+    return start

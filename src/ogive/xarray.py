@@ -1,0 +1,150 @@
+"""Fitting every curve of a labelled array, lazily if it is a Dask array."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ogive.analysis.checks import Concern
+from ogive.extras import needs
+from ogive.fitting.many import fit_many
+from ogive.fitting.many_found import FAILURES
+from ogive.fitting.many_results import Fits
+from ogive.fitting.many_table import SUMMARY, concern_of
+
+with needs("xarray", "ogive.xarray"):
+    import xarray as xr
+
+__all__ = ["fit"]
+
+_MOST_UNITS = 4
+_FLAGS = [*map(str, Concern), *(name for name, _ in FAILURES.values())]
+_NANOSECOND_DATES = np.array(["1678", "2262"], dtype="datetime64[us]")
+
+
+def fit(
+    array: xr.DataArray,
+    dim: str,
+    units: int | None = None,
+    *,
+    x: str | xr.DataArray | None = None,
+    sigma: Any = None,
+    max_units: int = _MOST_UNITS,
+    **options: Any,
+) -> xr.Dataset:
+    """Fit each curve that runs along `dim`. The result is lazy if the array is, however chunked.
+
+    Parameters
+    ----------
+    array : the values, with NaN at gaps.
+    dim : the dimension along which a curve runs.
+    units : the number of sigmoids. By default, for each curve as many as its data support.
+    x : a coordinate's name or a DataArray, of numbers or dates. By default, the coordinate `dim`.
+    sigma : one number, one for each point along `dim`, or a DataArray.
+    max_units : a limit on the size that is chosen, since a lazy result needs its shape in advance.
+    options : those of `ogive.fit_many`.
+
+    Returns
+    -------
+    The arrays of `ogive.Fits`, with `midpoint_stderr` for `stderr.midpoint` and so on. Units lie
+    along the dimension "unit". `warnings` holds bits, which its attributes name; 0 means none.
+
+    Examples
+    --------
+    >>> day = xr.DataArray(np.arange(12.0), dims="day")
+    >>> cube = 1 / (1 + np.exp(xr.DataArray([4.0, 7.0], dims="site") - day))
+    >>> fit(cube.assign_coords(day=day), "day", 1).midpoint.round(6).values
+    array([[4.],
+           [7.]])
+    """
+    if not isinstance(array, xr.DataArray):
+        raise TypeError(f"array must be one variable, like dataset['name'], not {array!r:.40}")
+    if dim not in array.dims:
+        raise ValueError(f"there is no dimension {dim!r}; there are {list(array.dims)}")
+    if "axis" in options:
+        raise TypeError("dim takes the place of axis")
+    if not isinstance(x, xr.DataArray):
+        if x is not None and x not in array.coords:
+            raise ValueError(f"there is no coordinate {x!r:.40}; there are {list(array.coords)}")
+        x = array[x or dim]
+    shared, own = _split(array, dim, x=x, sigma=sigma)
+    inputs = [array, *own.values()]
+    if any(each.chunks for each in inputs):
+        inputs = _with_whole_curves(inputs, dim)
+        options = {"threads": 1} | options  # Dask has threads of its own.
+    options |= {"units": units, "max_units": max_units, **shared}
+
+    def fit_block(y: NDArray[Any], *others: NDArray[Any]) -> dict[str, NDArray[Any]]:
+        spread = (np.broadcast_to(each, y.shape) for each in others)
+        return _variables(fit_many(y=y, **options | dict(zip(own, spread, strict=True))))
+
+    # Fitting no curves checks the options now, and gives the result's names and types.
+    empty = fit_block(*(np.empty((0, array.sizes[dim]), each.dtype) for each in inputs))
+    if taken := {"unit", *empty} & {*array.dims, *array.coords} - {dim}:
+        raise ValueError(f"the result has its own {min(map(str, taken))!r}: rename the array's")
+    most = empty["height"].shape[-1]
+    results = xr.apply_ufunc(
+        lambda *blocks: tuple(fit_block(*blocks).values()),
+        *inputs,
+        input_core_dims=[[dim]] * len(inputs),
+        output_core_dims=[["unit"] * (each.ndim - 1) for each in empty.values()],
+        dask="parallelized",
+        output_dtypes=[each.dtype for each in empty.values()],
+        dask_gufunc_kwargs={"output_sizes": {"unit": most}},
+        keep_attrs="override",
+    )
+    found = xr.Dataset(dict(zip(empty, results, strict=True)), {"unit": np.arange(1, most + 1)})
+    for variable in found.data_vars.values():
+        variable.attrs = {}
+    found["warnings"].attrs = {
+        "flag_masks": [1 << bit for bit in range(len(_FLAGS))],
+        "flag_meanings": " ".join(name.replace(" ", "_") for name in _FLAGS),
+    }
+    return found
+
+
+def _split(
+    array: xr.DataArray, dim: str, **given: Any
+) -> tuple[dict[str, Any], dict[str, xr.DataArray]]:
+    """The inputs that all curves share, and those that vary between them."""
+    shared, own = {}, {}
+    for name, values in given.items():
+        if not isinstance(values, xr.DataArray):
+            if np.ndim(values) > 1:
+                raise TypeError(f"{name} with several dimensions must be a DataArray")
+            shared[name] = values
+            continue
+        if not set(values.dims) <= set(array.dims):
+            raise ValueError(f"{name} has dimensions {values.dims}, but the array {array.dims}")
+        xr.align(array, values, join="exact", copy=False)
+        if set(values.dims) <= {dim}:
+            shared[name] = values.to_numpy()
+        else:
+            own[name] = (
+                values if dim in values.dims else values.expand_dims({dim: array.sizes[dim]})
+            )
+    return shared, own
+
+
+def _with_whole_curves(arrays: list[xr.DataArray], dim: str) -> list[xr.DataArray]:
+    """Join the chunks along `dim`, and split the others so that chunks keep a modest size."""
+    first = next(each for each in arrays if each.chunks)
+    if len(first.chunksizes[dim]) > 1:
+        first = first.chunk(dict.fromkeys(first.dims, "auto") | {dim: -1})
+    sizes = first.variable.chunksizes
+    return [each.chunk({name: sizes.get(name, -1) for name in each.dims}) for each in arrays]
+
+
+def _variables(fits: Fits) -> dict[str, NDArray[Any]]:
+    found = {name: getattr(fits, name) for name in fits.names}
+    found |= {f"{name}_stderr": getattr(fits.stderr, name) for name in fits.names}
+    found |= {name: getattr(fits, name) for name in SUMMARY}
+    if fits.axis.scale == "date":  # Files of dates are read back in nanoseconds.
+        dates, (first, last) = fits.midpoint, _NANOSECOND_DATES
+        in_range = np.where((first < dates) & (dates < last), dates, np.datetime64("NaT"))
+        found["midpoint"] = in_range.astype("datetime64[ns]")
+    distinct, which = fits.verdicts
+    bits = [
+        sum({1 << _FLAGS.index(concern_of(text)) for text in each.warnings}) for each in distinct
+    ]
+    return found | {"warnings": np.array(bits, dtype=np.int16)[which, ...]}
