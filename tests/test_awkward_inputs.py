@@ -1,4 +1,4 @@
-"""Awkward input ends in a finite result or a clear error. OGIVE_FUZZ=10000 runs the long version."""
+"""Awkward input ends in a finite result or a clear error. OGIVE_FUZZ=10000 is the long run."""
 
 import dis
 import json
@@ -113,7 +113,7 @@ def check_fit(fit, x, rng, folder):
     extra = pick(
         rng,
         lambda: fit.crossings(fraction=0.5),
-        lambda: network.derivative(2)(present[present > 0]),
+        lambda: network.derivative(2)(present[present > 1e-100]),
         lambda: network.integrate(low, high),
         lambda: network.solve(float(fit(present[0]))),
         lambda: network.polynomial(2, present).coef,

@@ -23,6 +23,7 @@ _HOMES = {
     "fit_many": "fitting.many",
     "Fits": "fitting.many_results",
     "from_polynomial": "fitting.constructions",
+    "polynomial_biases": "fitting.constructions",
     "from_indicators": "fitting.constructions",
     "GradientDescent": "solvers.descent",
     "Adam": "solvers.descent",

@@ -107,20 +107,15 @@ def check(evidence: Evidence) -> Findings:
     concerns[Concern.UNDETERMINED] = is_open & ~cancelling & ~concerns[Concern.NO_PLATEAU]
 
     error = np.sqrt(evidence.variance)
-    has_structure = (
-        _has_structure(evidence)
-        & (error > 30 * evidence.rounding)
-        & (error > 1e-9 * evidence.y_range)
-    )
+    has_structure = _has_structure(evidence) & (error > 30 * evidence.rounding)
     is_precise = error < evidence.y_range * (1e-3 if units >= 5 else 1e-5 if units >= 3 else 0.0)
     tangled = np.any(list(concerns.values()), axis=0).sum(axis=-1)
     is_approximation = is_precise & ((tangled > 0) | has_structure)
     if evidence.is_size_chosen and units >= 3:  # Each unit is needed, though not as a step.
         is_approximation |= 2 * tangled > units
     concerns = {name: flags & ~is_approximation[..., None] for name, flags in concerns.items()}
-    return Findings(
-        is_approximation, has_structure & ~is_precise, concerns, unknown, _at_bound(evidence)
-    )
+    has_structure &= ~is_precise & (error > 1e-5 * evidence.y_range)
+    return Findings(is_approximation, has_structure, concerns, unknown, _at_bound(evidence))
 
 
 def _unknown(evidence: Evidence, narrow: Flags, is_noise: Flags) -> dict[str, Flags]:

@@ -19,8 +19,8 @@ _UNIT_ADVICE = {
     "Use fewer units, fix what you know, or measure more.",
 }
 _NOT_CONVERGED = {
-    Status.STEP_LIMIT: "the solver ran out of steps while the error was still falling. "
-    "Go on with start=fit.network, or use fewer units.",
+    Status.STEP_LIMIT: "the solver ran out of steps before the error had settled. "
+    "To go on, fit again with this result as the start.",
     Status.DIVERGED: "the solver diverged, and this is its last finite state. Lower the rate.",
 }
 _TOO_FEW = (
@@ -54,6 +54,9 @@ def verdict(findings: Findings, status: Status, is_smoother: bool) -> Verdict:
     is_approximation = bool(findings.is_approximation) or is_smoother
     is_good_enough = bool(findings.is_approximation) and status == Status.STEP_LIMIT
     warnings = [] if is_good_enough else status_warnings(status)
+    unknown = {name: np.atleast_1d(flags).tolist() for name, flags in findings.unknown.items()}
+    if warnings:  # The other checks speak of a minimum.
+        return Verdict(tuple(warnings), is_approximation, unknown)
     if findings.has_structure:
         warnings.append(warning(Concern.TOO_FEW_UNITS, _TOO_FEW))
     for concern, flags in findings.units.items():
@@ -70,7 +73,6 @@ def verdict(findings: Findings, status: Status, is_smoother: bool) -> Verdict:
             what = name if name in ("offset", "slope") else f"{name} of {_units(flags)}"
             text = f"the {what} is at its bound, where error bars do not hold. Widen it, or fix it."
             warnings.append(warning(Concern.AT_BOUND, text))
-    unknown = {name: np.atleast_1d(flags).tolist() for name, flags in findings.unknown.items()}
     return Verdict(tuple(warnings), is_approximation, unknown)
 
 

@@ -14,6 +14,8 @@ from ogive.model.axis import Axis
 if TYPE_CHECKING:
     from numpy.polynomial import Polynomial
 
+    from ogive.analysis.polynomial import Terms
+
 
 class Parameters(NamedTuple):
     """The numbers of offset + slope·u + Σ height·σ(weight·u + bias), in an axis's variable u."""
@@ -221,7 +223,7 @@ class Network:
 
         return solve(self, y, domain)
 
-    def polynomial(self, degree: int, x: ArrayLike) -> "Polynomial":
+    def polynomial(self, degree: int, x: ArrayLike) -> "Polynomial | Terms":
         """The least-squares polynomial of the network over the points x, in plain powers of x."""
         from ogive.analysis.polynomial import read_polynomial
 

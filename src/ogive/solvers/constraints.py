@@ -77,7 +77,7 @@ class Constraints:
 
     def box(self, units: int, sign: int) -> UnitBox:
         """The limits of units whose weights have this sign."""
-        with np.errstate(divide="ignore"):
+        with np.errstate(divide="ignore", over="ignore"):
             steepness = 1 / np.maximum(self.of("width", units), 0.0)[::-1]
         given, by_width = self.of("weight", units), steepness if sign > 0 else -steepness[::-1]
         weight = np.array([np.maximum(given[0], by_width[0]), np.minimum(given[1], by_width[1])])

@@ -31,10 +31,10 @@ class Status(enum.StrEnum):
 
 
 _REASONS = {
-    Status.CONVERGED: "no step lowers the error any further",
+    Status.CONVERGED: "further steps gain next to nothing",
     Status.EXACT: "the error is down to the rounding of the numbers",
     Status.PRECISE: "the error is under a millionth of the range, and now falls only slowly",
-    Status.STEP_LIMIT: "the steps ran out while the error was still falling",
+    Status.STEP_LIMIT: "the steps ran out before the error had settled",
     Status.DIVERGED: "the error grew without bound",
 }
 

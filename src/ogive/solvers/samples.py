@@ -103,7 +103,7 @@ class Samples:
                 np.sinh(np.linspace(-3, 3, 25)) * 2 * width[sharp, None] + midpoint[sharp, None]
             )
             edges = np.append(edges, np.clip(around, low, high))
-        top = high + 1e-9 * (high - low or 1.0)
+        top = np.nextafter(high + 1e-9 * (high - low or 1.0), np.inf)
         return np.unique(np.append(edges[edges < high], [self._least_u, low, top]))
 
     @cached_property

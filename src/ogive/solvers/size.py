@@ -54,10 +54,12 @@ def _grow_noisy(search: Search, most: int) -> Candidate:
     best, misses = beam[0], 0
     for units in sizes(most):
         width, proposals = breadth(units)
-        beam = search.grow(beam, units, min(width, 2), min(proposals, 3))
+        last, beam = beam[0], search.grow(beam, units, min(width, 2), min(proposals, 3))
+        # On a wave of many periods, the first units gain too little to pay for themselves.
+        has_structure = serial_correlation(beam[0].residual) > 0.4 * math.sqrt(len(problem.t))
         if _criterion(problem, beam[0]) < _criterion(problem, best):
             best, misses = beam[0], 0
-        elif serial_correlation(beam[0].residual) < 0.4 * math.sqrt(len(problem.t)):
+        elif not has_structure or _is_stuck(last, beam[0]):
             misses += 1
         if misses == 2 or _is_enough(problem, best):
             break
@@ -83,7 +85,11 @@ def _grow_smooth(search: Search, most: int) -> Candidate:
         has_outline = beam[0].squares < max(problem.loss_at(1e-3), problem.hidden)
         is_better = _criterion(problem, beam[0]) < _criterion(problem, best)
         best = beam[0] if is_better else best
-        misses = misses + 1 if has_outline and (is_slow or not is_better) else 0
+        misses = (
+            misses + 1
+            if _is_stuck(last, beam[0]) or (has_outline and (is_slow or not is_better))
+            else 0
+        )
     return best
 
 
@@ -96,6 +102,11 @@ def _prune(search: Search, best: Candidate) -> Candidate:
             break
         best = smaller
     return best
+
+
+def _is_stuck(last: Candidate, larger: Candidate) -> bool:
+    """Limits may forbid what the samples ask for, however many units there are."""
+    return larger.squares > 0.998 * last.squares
 
 
 def _is_enough(problem: Problem, candidate: Candidate) -> bool:
