@@ -1,0 +1,167 @@
+"""The result of approximating a function, and the error when that cannot be done."""
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ogive.analysis import bands
+from ogive.analysis.assessment import Assessment
+from ogive.analysis.uncertainty import StandardErrors, Uncertainty
+from ogive.analysis.verdict import Verdict
+from ogive.fitting.result import Fit, Score
+from ogive.fitting.summary import Formula, Summary, counted, formula, show_x
+from ogive.model.arrays import Array
+from ogive.model.network import Network
+from ogive.solvers.driver import History, Status
+from ogive.solvers.fewest import MOST_UNITS
+from ogive.solvers.minimax import jitter
+from ogive.solvers.proxy import Cause, Flaw
+from ogive.solvers.samples import Samples
+from ogive.solvers.target import Target
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_KEPT_SAMPLES = 2000
+_USUAL_QUANTILE = 1.959963984540054
+
+_REASONS = {
+    Cause.UNDEFINED: "the function is undefined at x = {x}{said}. Choose a domain without that.",
+    Cause.POLE: "the function has a pole, or overflows, at x = {x}. Choose a domain without it.",
+    Cause.JUMP: "the function jumps by {error:.2g} at x = {x}, or is too steep there to follow. "
+    "Approximate each side by itself, or allow a larger error.",
+    Cause.NOISE: "the function's values are noisy, with a spread of about {error:.1g}. "
+    "Allow a larger error, or give samples to ogive.fit, which averages noise.",
+    Cause.ROUGH: "the function is too rough to follow, as near x = {x}: it has noise, or very many "
+    "waves, kinks or jumps. Allow a larger error, or choose a shorter domain.",
+    Cause.ROUNDING: "an error of {tolerance:.3g} is lost in the rounding of float64: {best}. "
+    "Allow a larger error.",
+    Cause.SIZE: "an error of {tolerance:.3g} is out of reach: {best}. Allow a larger error or more "
+    f"units (at most {MOST_UNITS}), or choose a shorter domain.",
+}
+
+
+class Approximation(Fit):
+    """A `Fit` of a function. Nothing was measured, so its standard errors are zero.
+
+    Its samples are some of the function's values that it was checked against, with the worst.
+    """
+
+    calls: int | None = None
+    """At how many points the function was evaluated. A saved fit does not know."""
+
+    def __repr__(self) -> str:
+        return f"<Approximation units={self.network.units}, max_error={self.max_error:.3g}>"
+
+    def band(
+        self, x: ArrayLike, level: float = 0.95, observation: bool = False
+    ) -> tuple[Array, Array]:
+        """Limits on the function: the values ± a little more than `max_error`, at any level.
+
+        Outside the domain nothing is known, and they are infinite.
+        """
+        assert self.network.domain is not None
+        bands.quantile(level, math.inf)  # Refuses a level that is no probability.
+        low, high = self.network.axis.to_u(self.network.domain)
+        u, values = self.network.axis.to_u(x), self.network(x)
+        inside = self.assessment.uncertainty.band_root.max() * _USUAL_QUANTILE
+        reach = np.where((u < low) | (u > high), np.inf, inside)
+        return values - reach, values + reach
+
+    def summary(self) -> Summary:
+        """The size, the largest error and the formula."""
+        assert self.network.domain is not None and self.samples is not None
+        low, high = map(show_x, self.network.domain)
+        extent = np.ptp(self.samples.y)
+        share = f" ({self.max_error / extent:.2g} of its range)" if extent > self.max_error else ""
+        headline = (
+            f"{counted(self.network.units, 'unit')} for x from {low} to {high}.\n"
+            f"Largest error against the function: {self.max_error:.3g}{share}."
+        )
+        return Summary.of([headline, Formula(f"f(x) = {formula(self)}"), *self.warnings])
+
+    def plot(
+        self, ax: Any = None, *, xlabel: str | Sequence[str] = "x", ylabel: str = "y"
+    ) -> "Figure":
+        """Draw the function, the network and the error.
+
+        `ax` is a Matplotlib Axes for the curves alone, or a pair for the curves and the error.
+        """
+        from ogive.pictures.approximation import draw_approximation
+
+        assert self.samples is not None
+        label = xlabel if isinstance(xlabel, str) else ", ".join(xlabel)
+        return draw_approximation(self.network, self.samples, ax, label, ylabel)
+
+    def warned(self, text: str) -> Self:
+        """Add a warning."""
+        uncertainty, verdict = self.assessment
+        warnings = (*verdict.warnings, text[0].upper() + text[1:])
+        self._assessment = Assessment(uncertainty, verdict._replace(warnings=warnings))
+        return self
+
+
+class ApproximationError(ValueError):
+    """A function cannot be approximated as asked. `cause` names why; `fit` is the best found."""
+
+    def __init__(self, message: str, cause: Cause, fit: Approximation) -> None:
+        super().__init__(message)
+        self.cause, self.fit = cause, fit
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (str(self), self.cause, self.fit)
+
+
+def measure(network: Network, target: Target, history: History, doubt: float) -> Approximation:
+    """Judge a network by all that the function has given. Between those it is unsure by `doubt`."""
+    assert network.domain is not None
+    x, y = target.finite()
+    u = network.axis.to_u(x)
+    error = abs(network.at_u(u) - y)
+    # The worst of each stretch is kept, so that the samples show every peak of the error.
+    stride = -(-len(x) // _KEPT_SAMPLES)
+    stretches = np.pad(error, (0, -len(x) % stride)).reshape(-1, stride)
+    worst = np.arange(0, len(x), stride) + stretches.argmax(axis=1)
+    kept = np.unique(np.concatenate([[0, y.argmin(), y.argmax(), len(x) - 1], worst]))
+    low, high = network.axis.to_u(network.domain)
+    samples = Samples(network.axis, u[kept], y[kept], None, network.domain, (low, high))
+
+    largest = float(error.max())
+    rmse = largest * math.sqrt(np.mean((error[kept] / (largest or 1.0)) ** 2))
+    status = Status.EXACT if largest <= target.rounding else Status.CONVERGED
+    score = Score(len(kept), 0, 0, rmse, largest)
+    reach = 1.002 * largest + doubt + jitter(network.height) + target.rounding
+    found = Approximation(network, status, score, _assessment(network, reach), samples, history)
+    found.calls = len(target.x)
+    return found
+
+
+def _assessment(network: Network, reach: float) -> Assessment:
+    units = network.units
+    zeros = np.zeros(units)
+    root, band_root = np.zeros((2, 3 * units + 2, 1))
+    # As if the offset alone were unsure, by so much that the usual band is ± the reach.
+    band_root[3 * units] = reach / _USUAL_QUANTILE
+    stderr = StandardErrors(zeros, zeros, zeros, 0.0, zeros, zeros, 0.0)
+    known = {name: [False] * units for name in ("midpoint", "width", "height")}
+    return Assessment(
+        Uncertainty(stderr, root, band_root, 0.0, math.inf),
+        Verdict((), True, known | {"offset": [False]}),
+    )
+
+
+def explain(
+    flaw: Flaw, best: Fit, ends: tuple[float, float], tolerance: float, complaint: Exception | None
+) -> str:
+    """Why the function could not be followed, and what to do."""
+    digits = 8 - math.floor(math.log10(ends[1] - ends[0]))
+    return _REASONS[flaw.cause].format(
+        x=f"{round(float(flaw.x), digits):z.15g}",
+        error=flaw.error,
+        tolerance=tolerance,
+        said=f" ({complaint})" if complaint else " (NaN)",
+        best=f"the best found is {best.max_error:.3g}, with {counted(best.network.units, 'unit')}",
+    )

@@ -1,0 +1,71 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+import ogive
+from ogive.cli import main
+
+
+@pytest.fixture(autouse=True)
+def empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def approx(arguments):
+    return CliRunner().invoke(main, ["approx", *arguments.split()])
+
+
+def test_prints_saves_and_draws():
+    result = approx("exp(-x**2) --on -3 3 --tol 1e-9 --save bell.json --plot bell.png")
+    assert result.exit_code == 0 and "f(x) = " in result.stdout and "Saved" in result.stderr
+    x = np.linspace(-3, 3, 10_001)
+    assert abs(ogive.load("bell.json")(x) - np.exp(-x * x)).max() <= 1e-9
+    assert Path("bell.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize("expression", ["-tanh(x)", "-x", "-x^2"])
+def test_an_expression_may_start_with_a_minus(expression):
+    result = json.loads(approx(f"{expression} --on -pi/2 2*pi --units 2 --json").stdout)
+    assert (result["expression"], result["units"]) == (expression, 2)
+    assert result["domain"] == [-np.pi / 2, 2 * np.pi] and result["proven_error"] is None
+
+
+def test_short_help_still_works():
+    assert "Usage" in approx("-h").stdout
+
+
+def test_the_printed_bound_is_the_proven_one_rounded_up():
+    pytest.importorskip("flint")
+    arguments = "log(x) --on 1 2 --tol 1e-8 --certify"
+    result = json.loads(approx(f"{arguments} --json").stdout)
+    printed = float(approx(arguments).stdout.split("at most ")[1].split()[0])
+    assert 0.99 * result["max_error"] < result["proven_error"] <= printed <= 1e-8
+
+
+def test_the_proof_catches_what_sampling_missed():
+    pytest.importorskip("flint")
+    result = approx("x+exp(-((x-0.123456)/1e-8)^2) --on 0 1 --tol 1e-6 --certify --save f.json")
+    assert result.exit_code == 2 and "above --tol" in result.stderr
+    assert not Path("f.json").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("sin(x)", "--on"),
+        ("sin(x) --on 1 0", "low < high"),
+        ("sin(x) --on 0 x", "--on takes two numbers"),
+        ("sin(x) --on 0 1 --tol -1", "positive"),
+        ("open('kept','w') --on 0 1", "cannot read the expression"),
+        ("tan(x) --on 0 2 --save f.json", "pole"),
+        ("sin(x) --on 0 1 --save absent/f.json", "no folder"),
+        ("sin(x) --on 0 1 --save f.json --plot f.txt", "picture's name"),
+    ],
+)
+def test_a_refusal_names_its_cause_and_writes_nothing(arguments, message):
+    result = approx(arguments)
+    assert result.exit_code == 2 and message in result.stderr and not result.stdout
+    assert not list(Path().iterdir())
