@@ -91,7 +91,9 @@ def _polish(problem: Problem, shrunk: Candidate) -> Candidate:
     if shrunk.ridge is not None or shrunk.status in (Status.EXACT, Status.PRECISE):
         return shrunk
     plain = refine(problem, shrunk._replace(height_limit=_GREATEST_HEIGHTS), FULL)
-    if not problem.is_noisy or _is_sensible(problem, plain, shrunk):
+    if plain.loss < 1.01 * shrunk.loss and (
+        not problem.is_noisy or _is_sensible(problem, plain, shrunk)
+    ):
         return plain
     polished = refine(problem, shrunk, FULL)
     return (

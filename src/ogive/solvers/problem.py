@@ -13,10 +13,10 @@ from ogive.kernels.linearise import SPARE_COLUMNS
 from ogive.kernels.projection import Model
 from ogive.kernels.qr import new_system
 from ogive.model.arrays import Array
-from ogive.model.calculus import sigmoid_derivative
 from ogive.solvers.frame import Frame
 from ogive.solvers.noise import noise_level
 from ogive.solvers.samples import Points
+from ogive.solvers.spikes import spike_squares
 
 # The root of Σ height², in ranges of y, that the ridge keeps a fit under. Precision needs heights
 # that cancel; with noise they only make spikes, so there each is expected to be about this big.
@@ -26,7 +26,6 @@ NOISY_HEIGHT = 3.0
 _FAINTEST_NOISE = 1e-5
 # The least width, in gaps between samples. The first makes a clean jump exact.
 _NARROWEST, _NARROWEST_IN_NOISE = 1 / 80, 1 / 12
-_ACROSS = np.linspace(0, 1, 17)
 
 
 class _Room(NamedTuple):
@@ -76,25 +75,9 @@ class Problem:
             return (squares + self.hidden) * (scale / (2 * self.points.samples)) * scale
 
     def spikes(self, point: Array) -> float:
-        """The sum of squares by which narrow units overshoot the samples on either side of them.
-
-        Noise rewards such spikes, which no sample sees. A jump does not overshoot.
-        """
-        weight, midpoint = self.frame.shapes(point)
-        if not self.is_noisy or abs(weight).max(initial=0.0) * self._gaps.max() < 2:
-            return 0.0
-        gap = np.searchsorted(self.places[1:-1], midpoint)
-        gap = gap[abs(weight) * self._gaps[gap] >= 2]
-        t = self.places[gap, None] + self._gaps[gap, None] * _ACROSS
-        values = sigmoid_derivative((t[..., None] - midpoint) * weight, 0) @ self.frame.heights(
-            point
+        return spike_squares(
+            self.places, *self.frame.shapes(point), self.frame.heights(point), self.is_noisy
         )
-        overshoot = np.ptp(values, axis=1) - abs(values[:, -1] - values[:, 0])
-        return float(overshoot @ overshoot)
-
-    @cached_property
-    def _gaps(self) -> Array:
-        return np.diff(self.places) if len(self.places) > 1 else np.full(1, 2.0)
 
     def signs(self, units: int) -> NDArray[np.bool_]:
         return self._room(units).signs
@@ -128,7 +111,7 @@ class Problem:
         count = frame.terms + units
         basis = aligned_zeros(count, padded(rows))
         basis[: frame.terms, :rows] = [np.ones(rows), self.t - frame.zero][: frame.terms]
-        gap = self._gaps.min()
+        gap = np.diff(self.places).min(initial=2.0)
         steepest = 1 / (gap * (_NARROWEST_IN_NOISE if self.is_noisy else _NARROWEST))
         if frame.constraints.is_free:
             signs = np.full((2, units), [[True], [False]])
