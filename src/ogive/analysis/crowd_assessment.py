@@ -38,7 +38,7 @@ class CrowdAssessment:
         self, crowd: Crowd, fits: Candidates, parameters: Parameters, absolute_sigma: bool
     ) -> None:
         self.crowd, self.rows, self.parameters = crowd, fits.rows, parameters
-        self.facts = facts = np.ascontiguousarray(crowd.facts[fits.rows].T)
+        self.facts = facts = np.ascontiguousarray(crowd.facts.take(fits.rows, axis=0).T)
         self.residual, self.squares, table = crowd.examine(fits, RANK_TOLERANCE)
         self.model = model = Coordinates(parameters, crowd.constraints)
         self.freedom = facts[at.POINTS] - model.free.sum()

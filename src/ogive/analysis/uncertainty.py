@@ -160,4 +160,4 @@ def scaled(root: Array, noise: Any) -> Array:
 def lengths(root: Array) -> Array:
     """The length of each row. NaN comes from ∞ − ∞, so it stands for an open parameter."""
     with np.errstate(all="ignore"):
-        return np.asarray(np.nan_to_num(np.sqrt(np.vecdot(root, root)), nan=np.inf, posinf=np.inf))
+        return np.asarray(np.fmin(np.sqrt(np.einsum("...i,...i->...", root, root)), np.inf))

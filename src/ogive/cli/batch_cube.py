@@ -95,7 +95,7 @@ def plan_run(
         names = [name for name, each in cube.data_vars.items() if each.ndim > 1]
         sigma = sigma and _chosen(sigma, list(cube.variables), [], "sigma")
         likely = [name for name in names if name != sigma and dim in (None, *cube[name].dims)]
-        array = cube[_chosen(variable, names, likely, "variable")]
+        array = cube[_chosen(variable, names, likely or names, "variable")]
         dates = [name for name in array.dims if name == "time" or array[name].dtype.kind == "M"]
         dim = _chosen(dim, list(array.dims), dates, "dim")
         sizes = {str(name): size for name, size in array.sizes.items() if name != dim}

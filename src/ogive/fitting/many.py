@@ -1,6 +1,7 @@
 """The verb for many curves."""
 
 import dataclasses
+import threading
 from collections.abc import Callable
 from typing import Any, Literal
 
@@ -93,7 +94,8 @@ def fit_many(
         report(outcome[0])
         left.extend(outcome[1])
 
-    in_threads(job.fit_block, given.blocks(threads), threads, collect)
+    pieces = 6 if given.units is None else max(given.units - 1, 1) ** 2
+    in_threads(job.fit_block, given.blocks(threads, pieces), threads, collect)
     for row in left:
         job.fit_alone(row)
         report(1)
@@ -110,15 +112,16 @@ class _Job:
         # The statistics come later, and must not see changes to the user's array.
         self.source = given.y
         self.request = dataclasses.replace(given, y=np.empty(given.y.shape, given.y.dtype))
-        self.max_units, self.flat = max_units, flat
+        self.max_units, self.flat, self.memory = max_units, flat, threading.local()
         width = MOST_UNITS if given.units is None else given.units
         self.found = Found(len(given), width, given.constraints)
 
+    @np.errstate(all="ignore")  # The numbers of a bad curve may be anything.
     def fit_block(self, block: slice) -> tuple[int, list[int]]:
         """Returns the number of curves finished, and the rows that are left to be fitted alone."""
         request, found = self.request, self.found
         request.y[block] = self.source[block]
-        crowd = request.crowd(block)
+        crowd = request.crowd(block, self.memory)
         facts, code = crowd.facts, self._first_codes(crowd)
         is_flat = (code == RUNNING) & self._is_flat(facts, request.y[block])
         found.clear(block, np.where(is_flat, FLAT, code), facts[:, ZERO])
@@ -185,7 +188,6 @@ class _Job:
         code[(points < 0) | (facts[:, SCALE] < 1 / LARGEST_VALUE)] = BAD_VALUES
         return code
 
-    @np.errstate(all="ignore")
     def _is_flat(self, facts: Array, y: NDArray[Any]) -> NDArray[np.bool_]:
         extent, size = facts[:, MOST] - facts[:, LEAST], abs(facts[:, MOST])
         if self.flat is not None:

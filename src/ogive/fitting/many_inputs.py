@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import threading
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,13 +19,15 @@ from ogive.fitting.inputs import (
     read_x,
 )
 from ogive.kernels.curves import FACTS, HIGH, LOW, ZERO, Curves, condense_curves
+from ogive.kernels.lanes import WIDTH
 from ogive.model.arrays import Array, as_floats
 from ogive.model.axis import Axis, holds_dates
 from ogive.solvers.constraints import Constraints
 from ogive.solvers.crowd import Crowd
 from ogive.solvers.solution import Task
 
-_BLOCK_VALUES = 400_000  # Enough to dwarf Python's share, and few enough for a prompt Ctrl-C.
+# A block is large enough to dwarf Python's share, and small enough for a prompt Ctrl-C.
+_BLOCK_CURVES, _BLOCK_VALUES = 24_000, 600_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,13 +50,14 @@ class Request:
         return len(self.y)
 
     def blocks(self, threads: int, pieces: int = 1) -> list[slice]:
-        """Rows to take at a time. Work that needs more memory asks for several pieces of each."""
-        values = _BLOCK_VALUES // pieces
-        size = max(min(values, -(-self.y.size // threads)), 20_000) // self.y.shape[1] + 1
+        """Rows to take at a time. Work that is slower, or needs more memory, takes pieces."""
+        points = self.y.shape[1]
+        most = min(_BLOCK_CURVES, _BLOCK_VALUES // points) // pieces
+        size = max(min(most, -(-len(self) // threads)), 20_000 // points, WIDTH)
         return [slice(start, min(start + size, len(self))) for start in range(0, len(self), size)]
 
-    def crowd(self, block: slice, is_weighted: bool = True) -> Crowd:
-        """Some of the curves, ready for the kernels."""
+    def crowd(self, block: slice, memory: threading.local, is_weighted: bool = True) -> Crowd:
+        """Some of the curves, ready for the kernels. Each thread reuses its part of `memory`."""
         x, y = _part(self.x, block), self.y[block]
         sigma = np.ones((1, y.shape[1])) if self.sigma is None else _part(self.sigma, block)
         u = self.axis.to_u(x)
@@ -65,7 +69,12 @@ class Request:
         if (u < np.fmax.accumulate(u, axis=1)).any():
             order = np.argsort(u, axis=1, kind="stable")
             arrays = [np.take_along_axis(each, order, axis=1) for each in arrays]
-        curves = Curves(np.empty((len(y), 3, y.shape[1])), np.zeros((len(y), FACTS)))
+        if len(getattr(memory, "facts", ())) < len(y):  # Fresh pages cost a third of a fit's time.
+            memory.samples, memory.facts = (
+                np.empty((len(y), 3, y.shape[1])),
+                np.zeros((len(y), FACTS)),
+            )
+        curves = Curves(memory.samples[: len(y)], memory.facts[: len(y)])
         u, y, sigma = (np.require(each, float, ["C", "W", "A"]) for each in arrays)
         condense_curves(u, y, sigma, LARGEST_VALUE, _ZERO_DOSE, curves)
         if not self.is_x_shared:

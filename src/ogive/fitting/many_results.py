@@ -1,6 +1,7 @@
 """The results of many fits."""
 
 import operator
+import threading
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import cached_property
@@ -203,12 +204,12 @@ class Fits:
         self, job: Callable[[Crowd, Candidates, NDArray[np.intp]], None], is_weighted: bool = True
     ) -> None:
         """Give a job each group of fits of one size that lanes found, with their rows."""
-        found = self._found
+        found, memory = self._found, threading.local()
         in_lanes = found.code < NO_DATA
         in_lanes[list(found.solutions)] = False
 
         def for_block(block: slice) -> None:
-            crowd = self._request.crowd(block, is_weighted)
+            crowd = self._request.crowd(block, memory, is_weighted)
             sizes = np.where(in_lanes[block], found.units[block], -1)
             for units in np.flatnonzero(np.bincount(sizes + 1)[1:]).tolist():
                 rows = np.flatnonzero(sizes == units)
@@ -221,7 +222,7 @@ class Fits:
         rmse, points = np.full(len(self._request), np.nan), np.zeros_like(self._found.units)
 
         def score(crowd: Crowd, fits: Candidates, rows: NDArray[np.intp]) -> None:
-            facts = crowd.facts[fits.rows].T
+            facts = crowd.facts.take(fits.rows, axis=0).T
             squares, points[rows] = crowd.examine(fits)[1] + facts[HIDDEN], facts[POINTS]
             rmse[rows] = np.sqrt(squares / facts[POINTS]) * facts[SCALE]
 

@@ -44,7 +44,7 @@ class Bundle(NamedTuple):
     """Memory for one layout. The last axis of each array runs over the lanes."""
 
     samples: Array
-    columns: Array  # One for each entry of a point, the residual, and a spare.
+    columns: Array  # One for each entry of a point, the residual, and spares.
     matrices: Array
     vectors: Array
     state: Array
@@ -54,8 +54,8 @@ def new_bundle(size: int, places: int) -> Bundle:
     """For points of this size, and curves with at most so many places."""
     return Bundle(
         aligned_zeros(3, places, WIDTH),
-        aligned_zeros(size + 2, places, WIDTH),
-        aligned_zeros(3, size + 2, size + 2, WIDTH),
+        aligned_zeros(size + 4, places, WIDTH),
+        aligned_zeros(3, size + 2, size + 4, WIDTH),
         aligned_zeros(8, size + 2, WIDTH),
         aligned_zeros(16, WIDTH),
     )
@@ -71,7 +71,7 @@ def put(array: Array, i: int, j: int, value: Lanes) -> None:
     store(array, (i, j, 0), value)
 
 
-@subroutine
+@inline
 def enter(
     curves: Curves, layout: Layout, bundle: Bundle, lane: int, curve: int, point: Array
 ) -> None:

@@ -112,20 +112,27 @@ def descend(
 
 @inline
 def _multiply_columns(bundle: Bundle, size: int) -> None:
-    """The lower triangle of all products of columns, four at a time so that sums overlap."""
+    """The lower triangle of all products of columns, eight at a time so that sums overlap."""
     columns, products = bundle.columns, bundle.matrices[_PRODUCTS]
     for j in range(0, size + 1, 2):
-        for k in range(0, j + 1, 2):
-            a = b = c = d = spread(0.0)
+        for k in range(0, min(j + 2, size + 1), 4):
+            a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = spread(0.0)
             for i in range(columns.shape[1]):
-                upper, lower = get(columns, j, i), get(columns, j + 1, i)
-                left, right = get(columns, k, i), get(columns, k + 1, i)
-                a, b = a + upper * left, b + upper * right
-                c, d = c + lower * left, d + lower * right
-            put(products, j, k, a)
-            put(products, j, k + 1, b)
-            put(products, j + 1, k, c)
-            put(products, j + 1, k + 1, d)
+                a, b = get(columns, j, i), get(columns, j + 1, i)
+                c0, c1 = get(columns, k, i), get(columns, k + 1, i)
+                c2, c3 = get(columns, k + 2, i), get(columns, k + 3, i)
+                a0, a1, a2, a3 = a0 + a * c0, a1 + a * c1, a2 + a * c2, a3 + a * c3
+                b0, b1, b2, b3 = b0 + b * c0, b1 + b * c1, b2 + b * c2, b3 + b * c3
+            _put_four(products, j, k, a0, a1, a2, a3)
+            _put_four(products, j + 1, k, b0, b1, b2, b3)
+
+
+@inline
+def _put_four(matrix: Array, j: int, k: int, a: Lanes, b: Lanes, c: Lanes, d: Lanes) -> None:
+    put(matrix, j, k, a)
+    put(matrix, j, k + 1, b)
+    put(matrix, j, k + 2, c)
+    put(matrix, j, k + 3, d)
 
 
 @subroutine

@@ -114,7 +114,7 @@ def _score(
 ) -> None:
     """Fit a shape to the unit's limits, and find what it would gain with its best height."""
     samples, columns, _, _, state = bundle
-    units, box, spare = layout.units, layout.box[side], len(columns) - 1
+    units, box, spare = layout.units, layout.box[side], layout.terms + 3 * layout.units + 1
     steepness, midpoint = get(catalogue, WEIGHT, shape), get(catalogue, _MIDPOINT, shape)
     weight = (1.0 - 2 * side) * clamp(
         steepness, load(state, (FLATTEST, 0)), load(state, (STEEPEST, 0))
@@ -127,14 +127,15 @@ def _score(
         midpoint = origin - position / weight
     else:
         position = midpoint = clamp(midpoint, least, most)
-    square, pull = spread(0.0), spread(0.0)
+    square = pull = first = second = spread(0.0)
     for i in range(samples.shape[1]):
         value = _outline(weight * (get(samples, U, i) - midpoint)) * get(samples, ROOT_WEIGHT, i)
         put(columns, spare, i, value)
         square, pull = square + value * value, pull + value * get(columns, spare - 1, i)
+        first, second = first + value * get(columns, 0, i), second + value * get(columns, 1, i)
     # The ridge keeps a unit that is nearly in the others' span from winning with a huge height.
-    square = 1.0001 * square
-    for j in range(layout.terms + units):
+    square = 1.0001 * square - first * first - second * second
+    for j in range(2, layout.terms + units):
         if j != own:
             along = dot(columns, spare, j)
             square -= along * along

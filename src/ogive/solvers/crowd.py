@@ -9,7 +9,7 @@ from ogive.kernels import bundle_descent, bundle_starts
 from ogive.kernels.bundle import Bundle, Layout, new_bundle
 from ogive.kernels.bundle_descent import CODE, LOSS, SQUARES, Effort
 from ogive.kernels.bundle_errors import examine
-from ogive.kernels.curves import LEAST, MOST, PLACES, ZERO, Curves
+from ogive.kernels.curves import LEAST, PLACES, ZERO, Curves
 from ogive.model.arrays import Array
 from ogive.solvers.constraints import Constraints
 
@@ -61,6 +61,11 @@ class Candidates(NamedTuple):
     def replace(self, which: Rows, others: "Candidates") -> None:
         self.points[which], self.outcomes[which] = others.points, others.outcomes
 
+    def accept(self, which: Rows, rivals: "Candidates") -> None:
+        """Replace these where the rivals are better by more than rounding."""
+        better = np.flatnonzero(rivals.loss < (1 - 1e-5) * self.loss[which])
+        self.replace(which[better], rivals.at(better))
+
 
 class Crowd:
     """Curves under one set of constraints. One thread uses it at a time."""
@@ -74,7 +79,7 @@ class Crowd:
     def unsolved(self, rows: Rows, units: int = 0) -> Candidates:
         """Level lines, with room for units."""
         points = np.zeros((len(rows), self.terms + 3 * units))
-        points[:, 0] = self.facts[rows, LEAST] / 2 + self.facts[rows, MOST] / 2
+        points[:, 0] = self.facts[:, LEAST][rows]
         return Candidates(rows, points, np.empty((len(rows), 3)))
 
     def descend(self, start: Candidates, effort: Effort) -> Candidates:
@@ -123,7 +128,7 @@ class Crowd:
         return self._layouts[units]
 
     def _room(self, candidates: Candidates) -> tuple[Layout, Bundle]:
-        places = int(self.facts[candidates.rows, PLACES].max(initial=1))
+        places = int(self.facts[:, PLACES][candidates.rows].max(initial=1))
         return self.layout(candidates.units), new_bundle(candidates.points.shape[1], places)
 
 

@@ -22,66 +22,88 @@ GLANCE = Effort(steps=2, tolerance=1e-3, height_limit=3.0)
 SCOUT = Effort(steps=15, tolerance=1e-3, height_limit=10.0)
 FULL = Effort(steps=200, tolerance=1e-11, height_limit=1e4)
 
-_NONE = Effort(steps=0, tolerance=1e-3, height_limit=3.0)
-_COARSE, _FINE = 16, 64  # Gaps in the grid of places for a new unit.
+_LOOK = GLANCE._replace(steps=0)
+_HOPELESS = 2.5  # A start with so many times the best loss is not followed.
+_COARSE, _MEDIUM, _FINE = 8, 16, 64  # Gaps in the grid of places for a new unit.
 
 
 def best_of_size(crowd: Crowd, rows: Rows, units: int) -> Candidates:
-    found = crowd.unsolved(rows)
-    for size in range(1, units + 1):
-        found = grow(crowd, found, None if units == 1 else GLANCE if size > 1 else _NONE)
-    return reconsider(crowd, crowd.descend(found, FULL), FULL)
+    start = crowd.unsolved(rows)
+    if units:
+        first = _starts(crowd, _with_room(crowd, start), 0, 1, _COARSE if units == 1 else _MEDIUM)
+        start = _grown_to(crowd, next(first), units)
+    return reconsider(crowd, crowd.descend(start, FULL), FULL)
 
 
-def grow(crowd: Crowd, parents: Candidates, effort: Effort | None) -> Candidates:
-    """The most promising networks with one more unit. With no effort, the first that is found."""
+def grow(crowd: Crowd, parents: Candidates) -> Candidates:
+    """The most promising networks with one more unit."""
+    slot = parents.units
+    starts = _starts(crowd, _with_room(crowd, parents), slot, 1 if slot < 2 else 2, _MEDIUM)
+    best = crowd.descend(next(starts), GLANCE)
+    for start in starts:
+        hopeful = np.flatnonzero(crowd.descend(start, _LOOK).loss < _HOPELESS * best.loss)
+        best.accept(hopeful, crowd.descend(start.at(hopeful), GLANCE))
+    return best
+
+
+def _grown_to(crowd: Crowd, start: Candidates, units: int) -> Candidates:
+    while start.units < units:
+        start = grow(crowd, start)
+    return start
+
+
+def _with_room(crowd: Crowd, parents: Candidates) -> Candidates:
     slot = parents.units
     roomy = crowd.unsolved(parents.rows, slot + 1)
     roomy.points[:, : crowd.terms] = parents.points[:, : crowd.terms]
     roomy.parts[..., :slot] = parents.parts
     roomy.parts[1, :, slot] = 1 if crowd.layout(slot + 1).may_be_positive(slot) else -1
-    starts = _starts(crowd, roomy, slot, 1 if slot < 2 else 2, _COARSE)
-    return next(starts) if effort is None else least(crowd, starts, effort)
+    return roomy
 
 
 def least(crowd: Crowd, starts: Iterator[Candidates], effort: Effort) -> Candidates:
     """Descend from rival starts for the same curves, and keep the best of each."""
     best = crowd.descend(next(starts), effort)
     for start in starts:
-        rival = crowd.descend(start, effort)
-        better = np.flatnonzero(rival.loss < best.loss)
-        best.replace(better, rival.at(better))
+        best.accept(np.arange(len(best.rows)), crowd.descend(start, effort))
     return best
 
 
 def reconsider(crowd: Crowd, best: Candidates, effort: Effort) -> Candidates:
-    """Where a fit is in doubt, place each unit anew, for as long as that helps."""
+    """Where a fit is in doubt, begin again elsewhere, and place each unit anew while that helps."""
+
+    def challenge(which: Rows, starts: Iterator[Candidates]) -> None:
+        rival = least(crowd, starts, SCOUT)
+        close = np.flatnonzero(rival.squares < 1.1 * best.squares[which])
+        best.accept(which[close], crowd.descend(rival.at(close), effort))
+
     doubtful = np.flatnonzero(_is_doubtful(crowd, best))
+    if best.units > 1 and len(doubtful):
+        firsts = _starts(
+            crowd, _with_room(crowd, crowd.unsolved(best.rows[doubtful])), 0, 3, _MEDIUM
+        )
+        next(firsts)  # That path has been taken.
+        challenge(doubtful, (_grown_to(crowd, first, best.units) for first in firsts))
     for _ in range(min(best.units, 3)):
         if not len(doubtful):
             break
         before = best.loss[doubtful]
         for slot in range(best.units):
-            held = best.at(doubtful)
-            rival = least(crowd, _starts(crowd, held, slot, 3, _FINE, is_wide=True), SCOUT)
-            close = np.flatnonzero(rival.squares < 1.1 * held.squares)
-            rival = crowd.descend(rival.at(close), effort)
-            better = np.flatnonzero(rival.loss < (1 - 1e-5) * held.loss[close])
-            best.replace(doubtful[close[better]], rival.at(better))
+            challenge(doubtful, _starts(crowd, best.at(doubtful), slot, 3, _FINE, is_wide=True))
         doubtful = doubtful[best.loss[doubtful] < 0.99 * before]
     return best
 
 
-@np.errstate(all="ignore")
 def _is_doubtful(crowd: Crowd, found: Candidates) -> Array:
     """Whether a unit is faint, huge, abrupt or outside the data, or the residual has a shape."""
-    facts = crowd.facts[found.rows].T
+    facts = crowd.facts.take(found.rows, axis=0).T
     height, weight, _ = found.parts.swapaxes(1, 2)
     size, midpoint = abs(height) / facts[SCALE], crowd.midpoints(found).T
     widths = abs(weight) * (facts[HIGH] - facts[LOW])
     is_odd = (size * facts[POINTS] < 25 * np.sqrt(found.squares)) | (size > 2)
     is_odd |= (widths > 6 * facts[PLACES]) | (midpoint < facts[LOW]) | (midpoint > facts[HIGH])
-    is_doubtful = is_odd.any(axis=0)
+    # On a slope, a step has a rival that goes the other way at the other end.
+    is_doubtful = is_odd.any(axis=0) | crowd.constraints.linear
     if found.units > 1:
         is_doubtful |= serial_correlation(crowd.examine(found)[0]) > 1.5
     if crowd.constraints.limits:

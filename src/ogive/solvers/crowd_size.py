@@ -7,7 +7,7 @@ from ogive.kernels.curves import LEAST, MOST, PLACES, POINTS, SCALE
 from ogive.kernels.rules import CONVERGED
 from ogive.model.arrays import Array
 from ogive.solvers.crowd import Candidates, Crowd, Rows
-from ogive.solvers.crowd_search import FULL, GLANCE, MOST_UNITS, SCOUT, grow, least, reconsider
+from ogive.solvers.crowd_search import FULL, MOST_UNITS, SCOUT, grow, least, reconsider
 from ogive.solvers.noise import serial_correlation
 from ogive.solvers.size import criterion
 
@@ -29,7 +29,7 @@ def choose_sizes(crowd: Crowd, rows: Rows, most: int | None) -> list[Candidates]
         latest = latest.at(np.flatnonzero(goes_on))
         if units > MOST_UNITS or not len(latest.rows):
             break
-        latest = grow(crowd, latest, GLANCE)
+        latest = grow(crowd, latest)
         hopeful = np.flatnonzero(best.lead(latest) > -_HOPEFUL)
         scouted = crowd.descend(latest.at(hopeful), SCOUT)
         latest.replace(hopeful, scouted)

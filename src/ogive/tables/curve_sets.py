@@ -1,5 +1,6 @@
 """The many curves of a wide or a long table."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -16,6 +17,7 @@ Indices = NDArray[np.intp]
 _DEEPEST_KEYS = 4
 _FEWEST_PLACES = 5  # A curve has at least so many x. Fewer may be numbers of replicates.
 _MOST_REPLICATES = 16
+_X_NAME = re.compile(r"time|date|day|doy|hour|cycle|dose|conc|^[tx]\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -184,6 +186,8 @@ def _detect_keys(table: Table, free: list[int], x: int | None) -> tuple[list[int
     for depth in depths:
         place = free[depth] if depth or not x else x
         if place == (x or place) and (depth or texts):
+            if not x and depth and _is_more_like_x(table, values, free[depth - 1], place):
+                continue
             group, _ = _groups([*texts.values(), *(values[n] for n in free[:depth])], rows)
             if _runs_anew(values[place], group, must_be_ordered=depth > 0):
                 return sorted([*texts, *free[:depth]]), place
@@ -194,6 +198,15 @@ def _detect_keys(table: Table, free: list[int], x: int | None) -> tuple[list[int
             "is long, name its columns with --by, --x and --y; if it is wide, add --wide"
         )
     return [], place
+
+
+def _is_more_like_x(table: Table, values: dict[int, Array], key: int, x: int) -> bool:
+    """Columns (well, time) and (time, well) have one shape: only names and fractions differ."""
+    key_likeness, x_likeness = (
+        (bool(_X_NAME.search(table.names[n - 1])), bool((values[n] % 1 > 0).any()))
+        for n in (key, x)
+    )
+    return key_likeness > x_likeness
 
 
 def _as_numbers(column: Array) -> Array:
