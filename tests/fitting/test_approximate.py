@@ -141,7 +141,8 @@ def test_more_units_than_rounding_can_use():
 
 
 def test_a_size_with_a_tolerance():
-    assert ogive.approximate(np.sin, (0, 5), units=5, tol=1e-3).network.units == 5
+    roomy = ogive.approximate(SMOOTH["Runge"], (-1, 1), units=14, tol=1e-2)
+    assert roomy.network.units == 14 and roomy.max_error < 1e-8
     with pytest.raises(ApproximationError, match="with 2 units") as caught:
         ogive.approximate(np.sin, (0, 5), units=2, tol=1e-9)
     assert caught.value.cause == "size" and caught.value.fit.max_error < 1e-2
@@ -168,7 +169,7 @@ def test_a_size_alone_warns_of_a_jump():
         (lambda x: np.where(abs(x - 1) < 1e-4, np.nan, x), 1e-3, "undefined", "x = 0.9999"),
         (noisy_sine(1e-3), 1e-6, "noise", "noisy"),
         (lambda x: np.sin(x).astype(np.float32), 1e-10, "noise", "noisy"),
-        (lambda x: np.sin(1e4 * x) + 9 * x, 1e-6, "rough", "too rough"),
+        (lambda x: np.sin(1e4 * x), 1e-6, "rough", "too rough"),
         (np.sin, 1e-20, "rounding", "rounding of float64"),
         (lambda x: 1e9 + np.sin(x), 1e-9, "rounding", "rounding of float64"),
     ],

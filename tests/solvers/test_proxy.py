@@ -10,7 +10,7 @@ X = np.linspace(-1, 1, 50_001)
 def proxy_of(function, tolerance, domain=(-1.0, 1.0), probes=11):
     target = Target(function)
     target(np.linspace(*domain, probes))
-    return Proxy(target, domain, Demand(tolerance, 0.0, is_strict=True), most_calls=5000)
+    return Proxy(target, domain, Demand(tolerance), most_calls=5000)
 
 
 @pytest.mark.parametrize(

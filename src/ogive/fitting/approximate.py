@@ -22,9 +22,6 @@ from ogive.solvers.refine import Candidate
 from ogive.solvers.solution import Task
 from ogive.solvers.target import Target
 
-DEFAULT_SHARE = 1e-6
-"""Of the function's range: the tolerance if neither it nor the size is given."""
-
 MOST_PROBES = 2_000_001
 
 _COSTLY = 2e-4  # Seconds a point.
@@ -78,7 +75,7 @@ def approximate(
             f'function must be callable, or an expression like "exp(-x^2)", not {function!r:.40}; '
             "ogive.fit takes samples"
         )
-    ends, demand = _read_domain(domain), _read_demand(tol, units)
+    ends, demand = _read_domain(domain), Demand(_read_tol(tol), is_sized=units is not None)
     if units is not None and (units := as_count(units, "units")) > MOST_UNITS:
         raise ValueError(f"units must be at most {MOST_UNITS}, not {units}")
     if probes is not None and (probes := as_count(probes, "probes", 2)) > MOST_PROBES:
@@ -89,7 +86,7 @@ def approximate(
     found, flaw = _solve(target, ends, demand, units)
     if flaw is None:
         return found
-    reason = explain(flaw, found, ends, demand.on(target), target.complaint)
+    reason = explain(flaw, found, ends, demand.tolerance(target), target.complaint)
     if demand.is_strict or flaw.error == math.inf:
         raise ApproximationError(reason, flaw.cause, found.warned(reason)) from target.complaint
     return found.warned(reason)
@@ -103,13 +100,13 @@ def _read_domain(domain: ArrayLike) -> tuple[float, float]:
     return low, high
 
 
-def _read_demand(tol: float | None, units: int | None) -> Demand:
+def _read_tol(tol: float | None) -> float | None:
     if tol is None:
-        return Demand(0.0, DEFAULT_SHARE if units is None else 1e-11, is_strict=units is None)
+        return None
     amount = finite_floats(tol, "tol")
     if amount.ndim or isinstance(tol, bool) or not amount > 0:
         raise ValueError(f"tol must be a positive number, like 1e-6, not {tol!r:.40}")
-    return Demand(float(amount), 0.0, is_strict=True)
+    return float(amount)
 
 
 def _probe(target: Target, ends: tuple[float, float], probes: int | None) -> None:
@@ -145,13 +142,13 @@ def _solve(
     most_calls = 20_000 if target.seconds_a_point < _COSTLY else 3000
     for attempt in range(1, _MOST_ATTEMPTS + 1):
         proxy = Proxy(target, ends, demand, most_calls)
-        flaw, tolerance = proxy.flaw, demand.on(target)
+        flaw, tolerance = proxy.flaw, demand.tolerance(target)
         is_hopeless = demand.is_strict and flaw.error > 0.7 * tolerance
         if flaw.error == math.inf or (is_hopeless and flaw.cause != Cause.ROUNDING):
             return _least_squares(target, ends, units, flaw), flaw
         curve = Curve(proxy, _frame(target, ends))
-        goal = _goal(curve, attempt, is_hopeless)
-        best = fewest(curve, goal) if units is None else closest(curve, units)
+        goal = _goal(curve, attempt, is_hopeless) if demand.is_strict else math.inf
+        best = fewest(curve, goal) if units is None else closest(curve, units, goal)
         found = _verified(curve, best.candidate)
         if demand.is_strict and found.max_error <= tolerance:
             return found, None
@@ -160,7 +157,7 @@ def _solve(
         is_near_miss = units is None and not is_hopeless and best.error <= goal
         if found.max_error <= 1.01 * expected + 2 * flaw.error and not is_near_miss:
             break
-    if flaw.cause != Cause.ROUNDING and flaw.error > max(found.max_error / 3, tolerance / 10):
+    if flaw.cause != Cause.ROUNDING and flaw.error > found.max_error / 3:
         return found, flaw
     if not demand.is_strict:
         return found, None
@@ -171,7 +168,7 @@ def _solve(
 def _goal(curve: Curve, attempt: int, is_hopeless: bool) -> float:
     """The error to aim for against the stand-in, in ranges of y."""
     proxy, scale = curve.proxy, curve.frame.scale
-    tolerance = proxy.demand.on(proxy.target)
+    tolerance = proxy.demand.tolerance(proxy.target)
     # A proof may be 1% above the true error, and should still be within the tolerance.
     margin = attempt * (proxy.flaw.error + 0.012 * tolerance)
     goal = max(tolerance - margin, tolerance / 4, proxy.target.rounding / 4) / scale
@@ -190,7 +187,7 @@ def _verified(curve: Curve, candidate: Candidate) -> Approximation:
     target = proxy.target
     target(np.clip(curve.origin + curve.ripples(candidate.point)[0], *proxy.domain))
     # Only at a kink is a peak sharper than the stand-in can show.
-    for _ in range(3 if proxy.flaw.error > 1e-3 * proxy.demand.on(target) else 0):
+    for _ in range(3 if proxy.flaw.error > 1e-3 * proxy.demand.aim(target) else 0):
         x, y = target.finite()
         size = abs(network(x) - y)
         peaks = peaks_of(size)
@@ -204,7 +201,7 @@ def _least_squares(
     target: Target, ends: tuple[float, float], units: int | None, flaw: Flaw
 ) -> Approximation:
     """Where the largest error cannot be helped, this at least follows the rest of the function."""
-    samples = target.samples(ends, 401)
+    samples = target.samples(ends, 201)
     units = units if units is None else min(units, (len(samples) - 1) // 3)
     solution = default.solve(Task(samples, units, Constraints()))
     return measure(solution.network, target, solution.history, flaw.error)

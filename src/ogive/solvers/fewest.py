@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ogive.solvers.minimax import Curve, ExactProblem, Trial, descend, level
-from ogive.solvers.refine import GLANCE, Candidate, scout
+from ogive.solvers.refine import GLANCE, Candidate, least, scout
 from ogive.solvers.search import Search
 from ogive.solvers.starts import best_grid
 
@@ -42,7 +42,7 @@ def fewest(curve: Curve, tolerance: float) -> Trial:
     return level(curve, beams[smallest][0])
 
 
-def closest(curve: Curve, units: int) -> Trial:
+def closest(curve: Curve, units: int, tolerance: float = math.inf) -> Trial:
     """The network of this size with the least largest error found."""
     for problem, beam in _growth(curve, units, None):
         if _error(problem, beam[0]) < FINEST:
@@ -52,11 +52,16 @@ def closest(curve: Curve, units: int) -> Trial:
         beam = _rearranged(problem, [*beam, _shrunk(problem, descend(problem, larger, _STEADY))])
     trials = (level(curve, each) for each in beam[:2] if each.loss < 4 * beam[0].loss + 1e-300)
     best = min(trials, key=_by_error)
-    return min(best, level(curve, best.candidate), key=_by_error)
+    best = min(best, level(curve, best.candidate), key=_by_error)
+    if tolerance < best.error < _HOPE * tolerance:  # The other search takes other paths.
+        rival = fewest(curve, tolerance)
+        if rival.error < best.error and curve.frame.units(rival.candidate.point) <= units:
+            return _padded(curve, rival, units)
+    return best
 
 
 def _padded(curve: Curve, trial: Trial, units: int) -> Trial:
-    """Where rounding is all that is left, further units have no height."""
+    """The same curve, with further units of no height."""
     point = trial.candidate.point
     weight, midpoint = curve.frame.shapes(point)
     spare = units - len(weight)
@@ -129,10 +134,19 @@ def _shrunk(problem: ExactProblem, parent: Candidate) -> Candidate:
 
 
 def _rearranged(problem: ExactProblem, beam: Beam) -> Beam:
+    """Look in the neighbouring valleys: move single units far, then all of them a little."""
     beam = _distinct([descend(problem, each, *_THOROUGH) for each in _distinct(beam)[:2]])
-    units = problem.frame.units(beam[0].point)
-    moves = min(8, 2 * units, 100 // units)
-    return _distinct([Search(problem).rearrange(each, moves) for each in beam])
+    search, units = Search(problem), problem.frame.units(beam[0].point)
+    best = search.rearrange(beam[0], moves=min(6, 2 * units, 100 // units))
+    # The seed is fixed, so the same function always gives the same network.
+    kicks = np.random.default_rng(0).normal(
+        0, 0.3, (min(20, 3 * units, 2500 // units**2), 2, units)
+    )
+    for stretch, shift in kicks:
+        weight, midpoint = problem.frame.shapes(best.point)
+        shapes = weight * np.exp(stretch), midpoint + 2 * shift / np.maximum(weight, 1)
+        best = least([best, descend(problem, search.reshaped(best, *shapes), _STEADY)])
+    return _distinct([best, *beam])
 
 
 def _moved(problem: ExactProblem, beam: Beam) -> Beam:

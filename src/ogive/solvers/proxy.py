@@ -41,15 +41,24 @@ class Flaw(NamedTuple):
 
 
 class Demand(NamedTuple):
-    """How close a stand-in must come: an amount or, if that is 0, a share of the range."""
+    """How close to a function the user wants to come."""
 
-    amount: float
-    share: float
-    is_strict: bool
-    """A flaw that is larger ends the work. Otherwise the best is made of it."""
+    amount: float | None
+    """The largest error allowed. By default it is a millionth of the range."""
+    is_sized: bool = False
+    """A size was given, so the error is to be as small as it can."""
 
-    def on(self, target: Target) -> float:
-        return self.amount or max(self.share * target.range, 10 * target.rounding)
+    @property
+    def is_strict(self) -> bool:
+        """Whether an error that is too large is a failure."""
+        return self.amount is not None or not self.is_sized
+
+    def tolerance(self, target: Target) -> float:
+        return self.amount or max(1e-6 * target.range, 10 * target.rounding)
+
+    def aim(self, target: Target) -> float:
+        """The least error that a network may have, which the stand-in must not obscure."""
+        return min(self.tolerance(target), 1e-11 * target.range if self.is_sized else math.inf)
 
 
 class _Panel(NamedTuple):
@@ -90,7 +99,7 @@ class Proxy:
     @property
     def detail(self) -> Array:
         """For each panel, how many of its terms matter."""
-        return np.asarray((abs(self.coefficients[1:]) > self.demand.on(self.target)).sum(axis=0))
+        return np.asarray((abs(self.coefficients[1:]) > self.demand.aim(self.target)).sum(axis=0))
 
     def _split(self, most_calls: int) -> tuple[list[_Panel], Flaw]:
         done: list[_Panel] = []
@@ -120,11 +129,11 @@ class Proxy:
 
     def _enough(self, halvings: int) -> float:
         """At a kink each halving gains little, so less is asked of narrow panels."""
-        wanted = self.demand.on(self.target) / (200 if halvings < 5 else 20)
+        wanted = self.demand.aim(self.target) / (200 if halvings < 5 else 20)
         return max(wanted, 3 * self._noise, self.target.rounding)
 
     def _is_fatal(self, error: float) -> bool:
-        return self.demand.is_strict and error > self.demand.on(self.target)
+        return self.demand.is_strict and error > self.demand.tolerance(self.target)
 
     def _is_narrowest(self, panel: _Panel) -> bool:
         spacing = math.ulp(max(abs(panel.low), abs(panel.high)))
