@@ -18,6 +18,7 @@ _STEADY = 60
 _THOROUGH = 200, 1e-5
 _PEAK = 1.4  # An even ripple's height, over its RMS.
 _HOPE = 100  # A harder search seldom lowers the error by more than this factor.
+_MOST_WORK = 800_000  # A try at removing a unit costs the cube of the size.
 _FEW_UNITS, _MANY_UNITS = 16, 32
 
 Beam = list[Candidate]
@@ -31,10 +32,7 @@ def fewest(curve: Curve, tolerance: float) -> Trial:
         units = curve.frame.units(beam[0].point)
         beams[units], errors[units] = beam, _error(problem, beam[0])
         if found := _within(curve, problem, beam, tolerance):
-            found = _quickly_trimmed(curve, found, tolerance)
-            while smaller := _one_fewer(curve, found, beams, tolerance):
-                found = smaller
-            return min(found, level(curve, found.candidate), key=_by_error)
+            return _trimmed(curve, found, beams, tolerance)
         # Until every wave has its units, the error may not fall at all.
         if units > curve.proxy.detail.sum() / 2 and _has_stalled(errors, tolerance):
             break
@@ -90,16 +88,27 @@ def _growth(
         yield problem, beam
 
 
+def _trimmed(curve: Curve, found: Trial, beams: dict[int, Beam], tolerance: float) -> Trial:
+    """Remove units for as long as the tolerance holds, and the work is worth it."""
+    found, work = _quickly_trimmed(curve, found, tolerance), 0
+    while (work := work + curve.frame.units(found.candidate.point) ** 3) < _MOST_WORK:
+        if not (smaller := _one_fewer(curve, found, beams, tolerance)):
+            return min(found, level(curve, found.candidate), key=_by_error)
+        found = smaller
+    return found
+
+
 def _quickly_trimmed(curve: Curve, found: Trial, tolerance: float) -> Trial:
     """Units added early are often needless by the end. Only the last removal must be checked."""
-    chain, last = [], found.candidate
-    while (units := curve.frame.units(last.point) - 1) > _FEW_UNITS:
+    chain, last, work = [], found.candidate, 0
+    while (units := curve.frame.units(last.point) - 1) > _FEW_UNITS and work < 6 * _MOST_WORK:
+        work += units**3
         problem = curve.pose(last.point, units, last.height_limit)
         last = _shrunk(problem, last)
-        if _error(problem, last) > 0.7 * tolerance:
+        if _error(problem, last) > tolerance:
             break
         chain.append((problem, [last]))
-    checked = (_within(curve, *link, tolerance) for link in chain[::-2])
+    checked = (_within(curve, *link, tolerance) for link in chain[::-3])
     return next(filter(None, checked), found)
 
 
@@ -121,7 +130,8 @@ def _one_fewer(
 
 def _within(curve: Curve, problem: ExactProblem, beam: Beam, tolerance: float) -> Trial | None:
     """The first of the best candidates that meets the tolerance once its error is evened out."""
-    for candidate in beam[:2]:
+    is_large = problem.frame.units(beam[0].point) > _MANY_UNITS
+    for candidate in beam[: 1 if is_large else 2]:
         if _error(problem, candidate) < 2 * tolerance:
             trial = level(curve, descend(problem, candidate, *_THOROUGH), tolerance)
             if trial.error <= tolerance:

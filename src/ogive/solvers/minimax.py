@@ -118,7 +118,7 @@ def level(curve: Curve, start: Candidate, goal: float = np.inf) -> Trial:
     converges in far fewer rounds (Lim, Lee, Chen and Yang 1992).
     """
     units = curve.frame.units(start.point)
-    problem = curve.pose(start.point, 2 * units, start.height_limit)
+    problem = curve.pose(start.point, units + min(units, _MANY_UNITS), start.height_limit)
     root_weight = np.ones(len(problem.t))
     best = current = scout(problem, start, GLANCE)
     least = np.inf
