@@ -25,6 +25,7 @@ from benchmarks.measure import duration, figure, print_table
 _MEMORY_LIMIT = 700_000_000
 _CHUNKS, _SIDE = 72, 288
 _LONGEST_RUN = 400
+_ALLOCATOR = {"MALLOC_TRIM_THRESHOLD_": "100000000", "MALLOC_MMAP_THRESHOLD_": "30000000"}
 _LOOPBACK = "--host 127.0.0.1 --no-dashboard --dashboard-address 127.0.0.1:0"
 
 
@@ -43,7 +44,11 @@ def _started(command, folder):
     """A command in a process group of its own, which is ended on leaving."""
     with (folder / "log.txt").open("a") as log:
         process = subprocess.Popen(
-            [sys.executable, "-m", *command.split()], cwd=folder, stderr=log, start_new_session=True
+            [sys.executable, "-m", *command.split()],
+            cwd=folder,
+            env=os.environ | _ALLOCATOR,
+            stderr=log,
+            start_new_session=True,
         )
     try:
         yield process

@@ -39,6 +39,10 @@ NUMBERED = LONG.assign(well=np.repeat(range(6), 12))
 SHAPES = {
     "wide": (WIDE, []),
     "wide with remarks": (WIDE.assign(phase=np.repeat(["lag", "log"], 6)), []),
+    "wide with a temperature": (
+        pd.concat([WIDE.time, WIDE.time.rename("Temp. [°C]"), WIDE[WELLS]], axis=1),
+        [],
+    ),
     "long": (LONG, []),
     "long, by time": (LONG.sort_values("time", kind="stable"), []),
     "long, by number": (NUMBERED[["well", "time", "od"]], []),

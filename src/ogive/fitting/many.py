@@ -142,15 +142,14 @@ class _Job:
         found, was_flat = self.found, self.found.code[row] == FLAT
         try:
             task = self.request.task(row, found.zero[row])
-        except ValueError:
+            if was_flat and self._may_be_level:
+                task = dataclasses.replace(task, units=0)
+            solution, most = default.solve(task), self.max_units
+            if task.units is None and most is not None and solution.network.units > most:
+                solution = default.solve(dataclasses.replace(task, units=most))
+        except ValueError:  # Its numbers are beyond the range of floats.
             found.code[row] = BAD_VALUES
             return
-        is_chosen = task.units is None
-        solution = default.solve(
-            dataclasses.replace(task, units=0) if was_flat and self._may_be_level else task
-        )
-        if is_chosen and self.max_units is not None and solution.network.units > self.max_units:
-            solution = default.solve(dataclasses.replace(task, units=self.max_units))
         found.keep_solution(row, solution)
         if was_flat or self._is_level(solution.network.units):
             found.code[row] = FLAT

@@ -10,10 +10,10 @@ recurses, so with lanes of one number this is also the program of a GPU thread.
 
 from typing import NamedTuple
 
-from ogive.kernels.choices import if_less, root
 from ogive.kernels.curves import GAP, HIGH, LOW, ROOT_WEIGHT, SCALE, ZERO, Curves, U, Y
 from ogive.kernels.jit import inline, subroutine
-from ogive.kernels.lanes import WIDTH, Array, Lanes, aligned_zeros, clamp, load, spread, store
+from ogive.kernels.lanes import WIDTH, Array, Lanes, aligned_zeros, clamp, load, spread
+from ogive.kernels.lanes_across import get, if_less, put, root
 from ogive.kernels.sigmoid import sigmoid, sigmoid_slope
 
 # Rows of `Bundle.vectors`, each laid out as a point.
@@ -32,6 +32,7 @@ class Layout(NamedTuple):
     units: int
     box: Array  # For positive and for negative weights, the lower and upper limits of a point.
     anchored: Array  # 1 for each unit that is placed by its bias.
+    is_bounded: bool  # Whether a height or a term of the baseline has a limit, but is not fixed.
 
     def may_be_positive(self, unit: int) -> bool:
         return bool(self.box[0, 0, self.terms + unit] <= self.box[0, 1, self.terms + unit])
@@ -62,21 +63,11 @@ def new_bundle(size: int, places: int) -> Bundle:
 
 
 @inline
-def get(array: Array, i: int, j: int) -> Lanes:
-    return load(array, (i, j, 0))
-
-
-@inline
-def put(array: Array, i: int, j: int, value: Lanes) -> None:
-    store(array, (i, j, 0), value)
-
-
-@inline
 def enter(
     curves: Curves, layout: Layout, bundle: Bundle, lane: int, curve: int, point: Array
 ) -> None:
     """Put a curve into a lane, with its limits, and with `point` within them as its trial."""
-    terms, units, box, _ = layout
+    terms, units, box, _, _ = layout
     samples, _, _, vectors, state = bundle
     for i in range(samples.shape[1]):
         samples[U, i, lane] = curves.samples[curve, U, i]
@@ -107,7 +98,7 @@ def fill_columns(layout: Layout, bundle: Bundle) -> None:
 
     A unit's coordinates are the logarithm of its weight and a shift of its argument.
     """
-    terms, units, _, anchored = layout
+    terms, units, _, anchored, _ = layout
     samples, columns, _, vectors, state = bundle
     residual, origin = terms + 3 * units, load(state, (ORIGIN, 0))
     for i in range(samples.shape[1]):

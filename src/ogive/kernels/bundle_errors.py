@@ -12,13 +12,12 @@ from ogive.kernels.bundle import (
     dot,
     enter,
     fill_columns,
-    get,
     orthogonalise,
-    put,
 )
 from ogive.kernels.curves import Curves
 from ogive.kernels.jit import inline, kernel
 from ogive.kernels.lanes import WIDTH, Array, lane, spread
+from ogive.kernels.lanes_across import get, put
 
 
 @kernel
@@ -60,7 +59,7 @@ def examine(
 
 @inline
 def _invert(layout: Layout, bundle: Bundle, size: int, tolerance: float) -> None:
-    terms, units, box, _ = layout
+    terms, units, box, _, _ = layout
     vectors, triangle, inverse = bundle.vectors, bundle.matrices[0], bundle.matrices[1]
     for j in range(size):
         is_linear = j < terms + units

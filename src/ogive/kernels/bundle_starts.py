@@ -16,14 +16,13 @@ from ogive.kernels.bundle import (
     dot,
     enter,
     fill_columns,
-    get,
     orthogonalise,
-    put,
 )
-from ogive.kernels.choices import if_less, magnitude
 from ogive.kernels.curves import FIRST_PLACE, PLACES, ROOT_WEIGHT, Curves, U
 from ogive.kernels.jit import inline, kernel
 from ogive.kernels.lanes import WIDTH, Array, Lanes, aligned_zeros, clamp, lane, load, spread
+from ogive.kernels.lanes_across import get, if_less, magnitude, put
+from ogive.kernels.qr import FIRST
 
 # Rows of a catalogue. The first three are also what `propose` reports of a unit.
 WEIGHT, POSITION, GAIN, _MIDPOINT, _EDGE = range(5)
@@ -54,7 +53,7 @@ def propose(
     count, size, own = layout.terms + layout.units, points.shape[1], layout.terms + slot
     vectors, gaps = bundle.vectors, (catalogue.shape[1] // 2 - _BROAD) // 2
     for first in range(0, len(rows), WIDTH):
-        filled, most_gaps = min(WIDTH, len(rows) - first), 1
+        filled, most_gaps = min(WIDTH, len(rows) - first), FIRST
         for each in range(filled):
             curve = rows[first + each]
             enter(curves, layout, bundle, each, curve, points[first + each])

@@ -138,11 +138,13 @@ def _layout(constraints: Constraints, units: int) -> Layout:
     box = np.full((2, 2, terms + 3 * units), [[-np.inf], [np.inf]])
     if constraints.is_free:
         box[1, :, terms : terms + 2 * units] = [[np.inf], [-np.inf]]
-        return Layout(terms, units, box, np.zeros(units))
+        return Layout(terms, units, box, np.zeros(units), False)
     for side, is_allowed in enumerate(constraints.signs(units)):
         weight, position, height = constraints.box(units, 1 - 2 * side)
         weight, height = (
             np.where(is_allowed, each, [[np.inf], [-np.inf]]) for each in (weight, height)
         )
         box[side] = np.hstack([constraints.baseline, height, weight, position])
-    return Layout(terms, units, box, constraints.is_anchored(units).astype(float))
+    lower, upper = box[..., : terms + units].swapaxes(0, 1)
+    is_bounded = bool(((lower < upper) & (np.isfinite(lower) | np.isfinite(upper))).any())
+    return Layout(terms, units, box, constraints.is_anchored(units).astype(float), is_bounded)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import dropwhile
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,8 @@ Indices = NDArray[np.intp]
 _DEEPEST_KEYS = 4
 _FEWEST_PLACES = 5  # A curve has at least so many x. Fewer may be numbers of replicates.
 _MOST_REPLICATES = 16
+_WELL = re.compile(r"[A-P]\d\d?")
+_CONDITION = re.compile(r"time|temp|cycle|T ?°", re.IGNORECASE)
 _X_NAME = re.compile(r"time|date|day|doy|hour|cycle|dose|conc|^[tx]\b", re.IGNORECASE)
 
 
@@ -143,6 +146,9 @@ def _curve_columns(table: Table, taken: list[int], is_long: bool) -> list[int]:
             return [named]
         values = table.select(*columns).columns
         return [n for n, v in zip(columns, values, strict=True) if not _is_code(v)] or columns
+    # Plate readers put a clock and a temperature before the wells.
+    if _WELL.fullmatch(table.names[columns[-1] - 1]):
+        columns = list(dropwhile(lambda n: _CONDITION.match(table.names[n - 1]), columns))
     # A well without readings is still one of the curves.
     rows, numeric = table.select(taken[0]), {*table.numeric, *taken}
     empty = [
