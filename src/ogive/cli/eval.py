@@ -25,7 +25,7 @@ _ROWS_AT_ONCE = 100_000
     "x_columns",
     multiple=True,
     metavar="COLUMN",
-    help="[default: column x, or the first with numbers]",
+    help="Repeat it for several inputs. [default: column x, or the first with numbers]",
 )
 @click.option("--band", is_flag=True, help="Add the lower and upper end of a saved fit's 95% band.")
 @common.json_option
@@ -98,12 +98,12 @@ def _from_table(table: "Table", columns: tuple[str, ...], network: "Network") ->
     import numpy as np
 
     named = [number for number in table.numeric if table.names[number - 1].strip().lower() == "x"]
-    chosen = (
-        columns or (named if named and network.inputs == 1 else table.numeric)[: network.inputs]
-    )
+    # A model does not know its columns' names, so with several inputs there must be no choice.
+    chosen = columns or (table.numeric if network.inputs > 1 else (named or table.numeric)[:1])
     if len(chosen) != network.inputs:
         raise ValueError(
-            f"{table.origin}: the model needs {network.inputs} --x column(s), not {len(chosen)}"
+            f"{table.origin}: the model has {network.inputs} input(s), not {len(chosen)}; "
+            "name each column with --x, in the order of the fit"
         )
     selection = table.select(*chosen)
     common.note(f"{table.origin}: {selection.describe()}")

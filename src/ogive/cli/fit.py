@@ -73,6 +73,9 @@ def fit_command(
 
     FILE is delimited text, a workbook or a .npy file; - reads standard input.
     """
+    for name, given in {"--range": x_range, "--crossing": crossing, "--ec": ec}.items():
+        if given and len(x_columns) > 1:
+            raise ValueError(f"{name} needs one --x column, not {len(x_columns)}")
     common.check_outputs([file, start], save, plot)
     common.prepare_plot(plot)
     table = reader.read(file)
@@ -92,6 +95,8 @@ def fit_command(
         selection.columns[inputs],
         selection.columns[inputs + 1 :],
     )
+    if inputs > 1 and selection.numbers[inputs] in selection.numbers[:inputs]:
+        raise ValueError(f"{table.origin}: {selection.names[inputs]!r} is both y and an input")
     first = load_network(start) if start else None
     with naming(table.origin):
         found = fit(
@@ -106,9 +111,8 @@ def fit_command(
         common.echo_json(common.describe_fit(found) | used | {"crossings": levels})
     else:
         click.echo("\n\n".join([found.summary(), *_crossing_lines(levels)]))
-    common.write_fit(
-        found, save, plot, ", ".join(selection.names[:inputs]), selection.names[inputs]
-    )
+    x_names: Any = selection.names[:inputs]
+    common.write_fit(found, save, plot, x_names, selection.names[inputs])
 
 
 def _narrowed(

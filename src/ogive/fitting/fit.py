@@ -37,6 +37,7 @@ def fit(
     loss: Literal["squared", "robust"] = "squared",
     xscale: Literal["linear", "log"] = "linear",
     absolute_sigma: bool = False,
+    decay: float | None = None,
     solver: Solver | None = None,
     start: Network | Fit | None = None,
     rng: Seed = None,
@@ -46,6 +47,10 @@ def fit(
     The default solver tries several fixed starts, and descends by Levenberg-Marquardt steps with
     the heights projected out (Golub and Pereyra 1973; Kaufman 1975). The same input always gives
     the same fit. Trouble that the data cause is reported in `Fit.warnings`, not raised.
+
+    With several inputs, weight decay is set by the evidence (MacKay 1992), so that there may be
+    more parameters than points. Unless `units` is given, the result is the mean of a few networks.
+    `fixed`, `bounds`, `monotone`, `offset=False`, `xscale` and `solver` need one input.
 
     Parameters
     ----------
@@ -63,9 +68,10 @@ def fit(
     loss : "robust" sets outliers aside, by Tukey's biweight.
     xscale : "log" makes the units steps in log(x), as for doses. A dose of 0 is allowed.
     absolute_sigma : True takes error bars from `sigma` alone, not from the residuals.
+    decay : with several inputs, a fixed weight decay on the standardised data. 0 is none.
     solver : `GradientDescent` or `Adam`, to watch a network learn the slow way.
     start : a network to descend from, in place of the search.
-    rng : a seed or generator, for a solver that starts at random.
+    rng : a seed or generator, for a random start. With several inputs, None is a fixed seed.
 
     Raises
     ------
@@ -80,12 +86,23 @@ def fit(
     (1, array([4.]), array([0.5]))
     """
     samples = read_samples(x, y, sigma, xscale, options.may_centre(fixed, bounds, offset, linear))
+    if samples.u.ndim == 2:
+        given = {"fixed": fixed, "bounds": bounds, "monotone": monotone, "solver": solver}
+        for name, value in (given | {"offset=False": not offset}).items():
+            if value:
+                raise ValueError(f"{name} needs one input, but x has {samples.u.shape[1]}")
     constraints = options.read_constraints(samples.axis, fixed, bounds, offset, linear, monotone)
     start = _read_start(start, samples)
     units = options.read_units(units, constraints, start.units if start else None)
     if options.read_flag(absolute_sigma, "absolute_sigma") and sigma is None:
         raise ValueError("absolute_sigma=True needs sigma")
     task = Task(samples, units, constraints, start, options.is_robust(loss), absolute_sigma)
+    if samples.u.ndim == 2:
+        from ogive.fitting.several import fit_several  # It imports SciPy's LAPACK, which is slow.
+
+        return fit_several(task, rng, decay)
+    if decay is not None:
+        raise ValueError("decay needs several inputs; for one, choose fewer units")
     if solver is not None:
         if not isinstance(solver, Solver) or isinstance(solver, type):
             raise TypeError(f"solver must be like ogive.Adam(rate, steps), not {solver!r:.40}")

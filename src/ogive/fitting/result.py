@@ -1,6 +1,6 @@
 """The result of a fit."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from os import PathLike
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
@@ -58,7 +58,9 @@ class Fit:
         self._assessment = assessment
 
     @classmethod
-    def of(cls, task: Task, solution: Solution) -> Self:
+    def of(
+        cls, task: Task, solution: Solution, assess: Callable[[Task, Any], Assessment] = assess
+    ) -> Self:
         samples, network = task.samples, solution.network
         error = network.at_u(samples.u)
         with np.errstate(over="ignore", invalid="ignore"):  # A diverged solver may leave any size.
@@ -170,14 +172,23 @@ class Fit:
 
         return summarise(self)
 
-    def plot(self, ax: Any = None, *, xlabel: str = "x", ylabel: str = "y") -> "Figure":
+    def plot(
+        self, ax: Any = None, *, xlabel: str | Sequence[str] = "x", ylabel: str = "y"
+    ) -> "Figure":
         """Draw the data, the curve with its band, the single units and the residuals.
 
         `ax` is a Matplotlib Axes for the curve alone, or a pair for the curve and the residuals.
+
+        With several inputs, draw predicted against measured, and each input's effect. `xlabel` is
+        then a name for each input, and `ax` one Axes, or one more for each input.
         """
+        from ogive.pictures.effects import draw_effects
         from ogive.pictures.fit import draw_fit
 
-        return draw_fit(self.network, self.samples, self.assessment, ax, xlabel, ylabel)
+        if self.network.inputs > 1:
+            return draw_effects(self.network, self.samples, ax, xlabel, ylabel)
+        label = xlabel if isinstance(xlabel, str) else ", ".join(xlabel)
+        return draw_fit(self.network, self.samples, self.assessment, ax, label, ylabel)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a JSON file that `ogive.load` reads back. It holds up to 10,000 samples too."""

@@ -20,7 +20,10 @@ MOST_SAVED_SAMPLES = 10_000
 
 def save_fit(fit: Fit, path: str | PathLike[str]) -> None:
     section = {"status": fit.status, **fit.score._asdict(), **fit.assessment.verdict._asdict()}
-    section["uncertainty"] = fit.assessment.uncertainty
+    uncertainty = fit.assessment.uncertainty
+    section["uncertainty"] = entries = uncertainty._asdict()
+    if uncertainty.band_root is uncertainty.root:
+        del entries["band_root"]
     samples = fit.samples
     if samples is not None and len(samples) <= MOST_SAVED_SAMPLES:
         gaps = np.flatnonzero(False if samples.kept is None else ~samples.kept)
@@ -66,12 +69,12 @@ def _read_uncertainty(entries: dict[str, Any], network: Network) -> Uncertainty:
     shapes |= {"offset": (), "weight": network.weight.shape, "slope": np.shape(network.slope)}
     stderr = (_shaped(entries["stderr"][name], shape, name)[()] for name, shape in shapes.items())
     rows = network.weight.size + 2 * network.units + 1 + network.inputs
-    roots = (
+    roots = [
         _shaped(entries[name], (rows, len(entries[name][0])), name)
-        for name in ("root", "band_root")
-    )
+        for name in ["root"] + ["band_root"] * ("band_root" in entries)
+    ]
     noise, freedom = (_number(entries[name], name) for name in ("noise", "freedom"))
-    return Uncertainty(StandardErrors(*stderr), next(roots), next(roots), noise, freedom)
+    return Uncertainty(StandardErrors(*stderr), roots[0], roots[-1], noise, freedom)
 
 
 def _read_verdict(section: dict[str, Any], network: Network) -> Verdict:

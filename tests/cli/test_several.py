@@ -1,0 +1,56 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+import ogive
+from ogive.cli import main
+
+X = np.random.default_rng(0).uniform(-1, 1, (100, 2))
+Y = X[:, 0] * X[:, 1] + X[:, 0]
+FIT = "fit table.csv --x b --x a --units 6"
+
+
+@pytest.fixture(autouse=True)
+def table(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rows = np.column_stack([X[:, ::-1], Y])
+    np.savetxt("table.csv", rows, delimiter=",", header="a,b,z", comments="")
+
+
+def run(command, code=0):
+    result = CliRunner().invoke(main, command)
+    assert result.exit_code == code, result.output
+    return result
+
+
+def test_fit_saves_draws_and_describes():
+    described = json.loads(run(f"{FIT} --json --save m.json --plot m.svg").stdout)
+    assert described["weight"] == ogive.fit(X, Y, 6).network.weight.tolist()
+    assert described["columns"] == ["b", "a", "z"]
+    assert "measured z" in Path("m.svg").read_text()
+
+
+def test_eval_takes_points_or_named_columns():
+    run(f"{FIT} --save m.json")
+    values = np.loadtxt(run("eval m.json table.csv --x b --x a").stdout.splitlines())
+    np.testing.assert_allclose(values, Y, atol=1e-4)
+    value, lower, upper = map(float, run("eval m.json -0.5,0.5 --band").stdout.split(","))
+    assert lower < value < upper
+    assert value == pytest.approx(-0.75, abs=1e-4)
+    assert "name each column with --x" in run("eval m.json table.csv", 2).stderr
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--range 0 1", "--range needs one --x column"),
+        ("--ec 50", "--ec needs one --x column"),
+        ("--monotone increasing", "monotone needs one input"),
+        ("--y a", "'a' is both y and an input"),
+    ],
+)
+def test_what_needs_one_input_is_refused(flags, message):
+    assert message in run(f"{FIT} {flags}", 2).stderr
