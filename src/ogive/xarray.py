@@ -76,7 +76,8 @@ def fit(
 
     def fit_block(y: NDArray[Any], *others: NDArray[Any]) -> dict[str, NDArray[Any]]:
         spread = (np.broadcast_to(each, y.shape) for each in others)
-        return _variables(fit_many(y=y, **options | dict(zip(own, spread, strict=True))))
+        keywords: dict[str, Any] = options | dict(zip(own, spread, strict=True))
+        return _variables(fit_many(y=y, **keywords))
 
     # Fitting no curves checks the options now, and gives the result's names and types.
     empty = fit_block(*(np.empty((0, array.sizes[dim]), each.dtype) for each in inputs))

@@ -98,7 +98,7 @@ class Found:
             bias = np.where(self.constraints.is_anchored(units), position, bias)
         offset = self.baseline[rows, 0]
         slope = self.baseline[rows, 1] if self.terms > 1 else offset - offset
-        return Parameters(weight, bias, height, offset, slope)  # type: ignore[arg-type]
+        return Parameters(weight, bias, height, offset, slope)
 
     def midpoints(self) -> Array:
         """In u."""

@@ -39,7 +39,7 @@ class Candidates(NamedTuple):
 
     @property
     def units(self) -> int:
-        return (self.points.shape[1] - 1) // 3
+        return int(self.points.shape[1] - 1) // 3
 
     @property
     def parts(self) -> Array:
@@ -48,7 +48,7 @@ class Candidates(NamedTuple):
         return self.points[:, first:].reshape(len(self.rows), 3, self.units).swapaxes(0, 1)
 
     def at(self, which: Rows) -> "Candidates":
-        return Candidates(*(each.take(which, axis=0) for each in self))
+        return Candidates._make(np.take(each, which, axis=0) for each in self)
 
     def copy(self) -> "Candidates":
         return Candidates(self.rows, self.points.copy(), self.outcomes.copy())
@@ -85,7 +85,8 @@ class Crowd:
     def descend(self, start: Candidates, effort: Effort) -> Candidates:
         """Improve the candidates, in place."""
         if len(start.rows):
-            bundle_descent.descend(self.curves, *self._room(start), effort, *start)
+            rows, points, outcomes = start
+            bundle_descent.descend(self.curves, *self._room(start), effort, rows, points, outcomes)
         return start
 
     def propose(self, parents: Candidates, slot: int, count: int, gaps: int) -> Array:
@@ -114,7 +115,8 @@ class Crowd:
         anchored = self.layout(found.units).anchored
         if not anchored.any():
             return np.array(position)
-        return np.where(anchored, self.facts[found.rows, ZERO, None] - position / weight, position)
+        zero = self.facts[found.rows, ZERO, None]
+        return np.asarray(np.where(anchored, zero - position / weight, position))
 
     def is_at_limit(self, found: Candidates) -> NDArray[np.bool_]:
         """Whether a bound holds back some value of each candidate."""

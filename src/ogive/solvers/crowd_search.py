@@ -6,6 +6,7 @@ Most curves are settled by one short path. Those left in doubt get a wider searc
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ogive.kernels.bundle_descent import Effort
 from ogive.kernels.bundle_starts import GAIN
@@ -94,7 +95,7 @@ def reconsider(crowd: Crowd, best: Candidates, effort: Effort) -> Candidates:
     return best
 
 
-def _is_doubtful(crowd: Crowd, found: Candidates) -> Array:
+def _is_doubtful(crowd: Crowd, found: Candidates) -> NDArray[np.bool_]:
     """Whether a unit is faint, huge, abrupt or outside the data, or the residual has a shape."""
     facts = crowd.facts.take(found.rows, axis=0).T
     height, weight, _ = found.parts.swapaxes(1, 2)
@@ -108,7 +109,7 @@ def _is_doubtful(crowd: Crowd, found: Candidates) -> Array:
         is_doubtful |= serial_correlation(crowd.examine(found)[0]) > 1.5
     if crowd.constraints.limits:
         is_doubtful |= crowd.is_at_limit(found)
-    return is_doubtful & (found.squares > 1e-26 * facts[POINTS])
+    return np.asarray(is_doubtful & (found.squares > 1e-26 * facts[POINTS]))
 
 
 def _starts(
