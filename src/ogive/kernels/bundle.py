@@ -11,7 +11,7 @@ recurses, so with lanes of one number this is also the program of a GPU thread.
 from typing import NamedTuple
 
 from ogive.kernels.curves import GAP, HIGH, LOW, ROOT_WEIGHT, SCALE, ZERO, Curves, U, Y
-from ogive.kernels.jit import inline, subroutine
+from ogive.kernels.jit import inline
 from ogive.kernels.lanes import WIDTH, Array, Lanes, aligned_zeros, clamp, load, spread
 from ogive.kernels.lanes_across import get, if_less, put, root
 from ogive.kernels.sigmoid import sigmoid, sigmoid_slope
@@ -62,6 +62,7 @@ def new_bundle(size: int, places: int) -> Bundle:
     )
 
 
+# These are inlined because a call passes each array field by field, which costs as much as a step.
 @inline
 def enter(
     curves: Curves, layout: Layout, bundle: Bundle, lane: int, curve: int, point: Array
@@ -92,7 +93,7 @@ def enter(
         )
 
 
-@subroutine
+@inline
 def fill_columns(layout: Layout, bundle: Bundle) -> None:
     """The weighted Jacobian at the trial, as if every height were 1, and then the residual.
 
@@ -133,7 +134,7 @@ def dot(columns: Array, first: int, second: int) -> Lanes:
     return products
 
 
-@subroutine
+@inline
 def orthogonalise(bundle: Bundle, count: int, residual: int, tolerance: float) -> None:
     """Make the first columns orthonormal, and the residual normal to them, by Gram-Schmidt.
 

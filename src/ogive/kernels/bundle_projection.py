@@ -48,7 +48,7 @@ def _put_four(matrix: Array, j: int, k: int, a: Lanes, b: Lanes, c: Lanes, d: La
     put(matrix, j, k + 3, d)
 
 
-@subroutine
+@inline
 def solve(source: Array, target: Array, vectors: Array, first: int, end: int, size: int) -> None:
     """Solve the normal equations for entries first…end that are not HELD, into CHANGE.
 
