@@ -19,6 +19,7 @@ NAMES = [
     "proofs",
     "calculus",
     "many",
+    "cluster",
     "tables",
 ]
 

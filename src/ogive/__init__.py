@@ -4,30 +4,41 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from ogive.analysis.explanation import explain as explain
+    from ogive.fitting.approximate import approximate as approximate
+    from ogive.fitting.approximation import ApproximationError as ApproximationError
+    from ogive.fitting.constructions import from_indicators as from_indicators
+    from ogive.fitting.constructions import from_polynomial as from_polynomial
+    from ogive.fitting.constructions import polynomial_biases as polynomial_biases
     from ogive.fitting.fit import fit as fit
+    from ogive.fitting.many import fit_many as fit_many
+    from ogive.fitting.many_results import Fits as Fits
     from ogive.fitting.result import Fit as Fit
     from ogive.fitting.saving import load as load
     from ogive.model.network import Network as Network
+    from ogive.solvers.descent import Adam as Adam
+    from ogive.solvers.descent import GradientDescent as GradientDescent
     from ogive.tables import read_table as read_table
 
 __version__ = "0.1.0"
 
 # Each name is imported on first use, so that `ogive --help` does not wait for Numba.
 _HOMES = {
-    "fit": "fitting.fit",
-    "load": "fitting.saving",
-    "Fit": "fitting.result",
-    "Network": "model.network",
-    "read_table": "tables",
-    "approximate": "fitting.approximate",
-    "fit_many": "fitting.many",
-    "Fits": "fitting.many_results",
-    "from_polynomial": "fitting.constructions",
-    "polynomial_biases": "fitting.constructions",
-    "from_indicators": "fitting.constructions",
-    "GradientDescent": "solvers.descent",
-    "Adam": "solvers.descent",
-    "explain": "analysis.explanation",
+    "Adam": "ogive.solvers.descent",
+    "ApproximationError": "ogive.fitting.approximation",
+    "Fit": "ogive.fitting.result",
+    "Fits": "ogive.fitting.many_results",
+    "GradientDescent": "ogive.solvers.descent",
+    "Network": "ogive.model.network",
+    "approximate": "ogive.fitting.approximate",
+    "explain": "ogive.analysis.explanation",
+    "fit": "ogive.fitting.fit",
+    "fit_many": "ogive.fitting.many",
+    "from_indicators": "ogive.fitting.constructions",
+    "from_polynomial": "ogive.fitting.constructions",
+    "load": "ogive.fitting.saving",
+    "polynomial_biases": "ogive.fitting.constructions",
+    "read_table": "ogive.tables",
 }
 _ADAPTERS = ("sklearn", "xarray")
 
@@ -40,7 +51,7 @@ if not TYPE_CHECKING:
             return import_module(f"ogive.{name}")
         if name not in _HOMES:
             raise AttributeError(f"module 'ogive' has no attribute {name!r}")
-        value = globals()[name] = getattr(import_module(f"ogive.{_HOMES[name]}"), name)
+        value = globals()[name] = getattr(import_module(_HOMES[name]), name)
         return value
 
 

@@ -91,7 +91,7 @@ def check(evidence: Evidence) -> Findings:
 
     # The best of many places for a step always fits some noise, which standard errors overlook.
     chance = 16 * evidence.variance * (1 + 2 / np.maximum(evidence.freedom, 1))
-    is_noise = np.asarray(evidence.explained < chance)[..., None]
+    is_noise = np.asarray(evidence.explained <= chance)[..., None]
     unknown = _unknown(evidence, narrow, is_noise)
     is_open = unknown["height"] | unknown["midpoint"] | (unknown["width"] & ~narrow)
     for name in "midpoint", "width", "height":
@@ -112,8 +112,11 @@ def check(evidence: Evidence) -> Findings:
     tangled = np.any(list(concerns.values()), axis=0).sum(axis=-1)
     is_approximation = is_precise & ((tangled > 0) | has_structure)
     if evidence.is_size_chosen and units >= 3:  # Each unit is needed, though not as a step.
-        is_approximation |= 2 * tangled > units
-    concerns = {name: flags & ~is_approximation[..., None] for name, flags in concerns.items()}
+        is_approximation |= 2 * (tangled - concerns[Concern.NARROW].sum(axis=-1)) > units
+    for name, flags in concerns.items():
+        # A step between two samples shows in the curve itself, unless that is precise.
+        is_moot = is_approximation & (is_precise | (name != Concern.NARROW))
+        concerns[name] = flags & ~is_moot[..., None]
     has_structure &= ~is_precise & (error > 1e-5 * evidence.y_range)
     return Findings(is_approximation, has_structure, concerns, unknown, _at_bound(evidence))
 

@@ -60,7 +60,7 @@ def verdict(findings: Findings, status: Status, is_smoother: bool) -> Verdict:
     if findings.has_structure:
         warnings.append(warning(Concern.TOO_FEW_UNITS, _TOO_FEW))
     for concern, flags in findings.units.items():
-        if flags.any() and not is_approximation:
+        if flags.any() and not is_smoother:
             names = [
                 name
                 for name in ("midpoint", "width", "height")

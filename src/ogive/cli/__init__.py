@@ -2,13 +2,17 @@
 
 import io
 import sys
-from importlib import import_module
-from importlib.util import find_spec
 from typing import Any
 
 import click
 
 from ogive import __version__
+from ogive.cli.approx import approx_command
+from ogive.cli.batch import batch_command
+from ogive.cli.eval import eval_command
+from ogive.cli.explain import explain_command
+from ogive.cli.export import export_command
+from ogive.cli.fit import fit_command
 from ogive.extras import MissingExtraError
 
 
@@ -53,6 +57,12 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
 
 
-for name in "fit", "eval", "explain", "approx", "export", "batch":
-    if find_spec(f"ogive.cli.{name}"):
-        main.add_command(getattr(import_module(f"ogive.cli.{name}"), f"{name}_command"))
+for command in (
+    fit_command,
+    eval_command,
+    explain_command,
+    approx_command,
+    export_command,
+    batch_command,
+):
+    main.add_command(command)

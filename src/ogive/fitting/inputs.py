@@ -14,7 +14,7 @@ LARGEST_VALUE = 1e150
 
 _SMALLEST_RANGE = 1e-150
 # How far below the other doses a dose of zero is put, in spans: every unit is flat there.
-_ZERO_DOSE = 1e7
+ZERO_DOSE = 1e7
 
 
 def read_x(x: ArrayLike, xscale: str) -> tuple[NDArray[Any], Scale]:
@@ -97,7 +97,7 @@ def read_samples(
         if ends[1] == 0:
             raise ValueError('xscale="log" needs some x above 0')
         span[0] = u[x > 0].min()
-        u[x == 0] = span[0] - _ZERO_DOSE * (span[1] - span[0] or 1.0)
+        u[x == 0] = span[0] - ZERO_DOSE * (span[1] - span[0] or 1.0)
     for name, extent in ("x", span[1] - span[0]), ("y", y.max() - y.min()):
         if np.any((extent > 0) & (extent < _SMALLEST_RANGE)):
             raise ValueError(f"the range of {name} is below {_SMALLEST_RANGE:g}; rescale it")

@@ -12,8 +12,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from ogive.fitting import options
 from ogive.fitting.inputs import (
-    _ZERO_DOSE,
     LARGEST_VALUE,
+    ZERO_DOSE,
     read_samples,
     read_sigma,
     read_x,
@@ -76,7 +76,7 @@ class Request:
             )
         curves = Curves(memory.samples[: len(y)], memory.facts[: len(y)])
         u, y, sigma = (np.require(each, float, ["C", "W", "A"]) for each in arrays)
-        condense_curves(u, y, sigma, LARGEST_VALUE, _ZERO_DOSE, curves)
+        condense_curves(u, y, sigma, LARGEST_VALUE, ZERO_DOSE, curves)
         if not self.is_x_shared:
             curves.facts[:, ZERO] = self._own_origin(curves.facts[:, LOW], curves.facts[:, HIGH])
         return Crowd(curves, self.constraints)

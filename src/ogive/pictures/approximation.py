@@ -2,12 +2,10 @@
 
 from typing import Any
 
-import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ogive.model.network import Network
-from ogive.pictures.canvas import ACCENT, CURVE, DATA, figure_of, new_figure, style
+from ogive.pictures.canvas import ACCENT, CURVE, DATA, curve_axes, figure_of, style
 from ogive.solvers.samples import Samples
 
 
@@ -15,11 +13,7 @@ def draw_approximation(
     network: Network, samples: Samples, ax: Any, xlabel: str, ylabel: str
 ) -> Figure:
     """Draw on a new figure, on one Axes, or on a pair whose second takes the error."""
-    if ax is None:
-        ax = new_figure(7.5, 5.2).subplots(2, sharex=True, height_ratios=[3, 2])
-    main, *others = axes = list(np.ravel(ax))
-    if len(others) > 1 or not all(isinstance(each, Axes) for each in axes):
-        raise TypeError(f"ax must be a Matplotlib Axes or a pair of them, not {ax!r:.60}")
+    main, *others = axes = curve_axes(ax, [3, 2])
     values = network.at_u(samples.u)
     main.plot(samples.x, samples.y, color=DATA, alpha=0.3, linewidth=5, label="function")
     main.plot(samples.x, values, color=CURVE, linewidth=1.5, label="network")

@@ -4,6 +4,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
@@ -20,6 +21,16 @@ def new_figure(width: float, height: float) -> Figure:
     from matplotlib import pyplot  # Choosing a backend is slow, and not needed for given axes.
 
     return pyplot.figure(figsize=(width, height), layout="constrained")
+
+
+def curve_axes(ax: Any, height_ratios: list[int]) -> list[Axes]:
+    """The caller's Axes for a curve, and perhaps one for its errors; or else a new pair."""
+    if ax is None:
+        ax = new_figure(7.5, 5.2).subplots(2, sharex=True, height_ratios=height_ratios)
+    axes = list(np.ravel(ax))
+    if len(axes) not in (1, 2) or not all(isinstance(each, Axes) for each in axes):
+        raise TypeError(f"ax must be a Matplotlib Axes or a pair of them, not {ax!r:.60}")
+    return axes
 
 
 def figure_of(ax: Axes) -> Figure:

@@ -12,7 +12,7 @@ from ogive.analysis.bands import band
 from ogive.model.arrays import Array
 from ogive.model.calculus import sigmoid_derivative
 from ogive.model.network import Network
-from ogive.pictures.canvas import ACCENT, CURVE, DATA, UNIT_COLOURS, figure_of, new_figure, style
+from ogive.pictures.canvas import ACCENT, CURVE, DATA, UNIT_COLOURS, curve_axes, figure_of, style
 from ogive.solvers.samples import Samples
 
 _MOST_DOTS = 20_000
@@ -27,11 +27,7 @@ def draw_fit(
     ylabel: str,
 ) -> Figure:
     """Draw on a new figure, on one Axes, or on a pair whose second takes the residuals."""
-    if ax is None:
-        ax = new_figure(7.5, 5.2).subplots(2, sharex=True, height_ratios=[3, 1])
-    axes = list(np.ravel(ax))
-    if len(axes) not in (1, 2) or not all(isinstance(each, Axes) for each in axes):
-        raise TypeError(f"ax must be a Matplotlib Axes or a pair of them, not {ax!r:.60}")
+    axes = curve_axes(ax, [3, 1])
     main = axes[0]
     u = _grid(network, samples)
     x, values = network.axis.to_x(u), network.at_u(u)
