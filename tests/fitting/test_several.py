@@ -70,6 +70,15 @@ def test_a_polynomial_is_read_out(units):
     assert dict(terms) == pytest.approx(expected, abs=1e-4)
 
 
+def test_every_unit_is_put_to_use_when_there_are_too_few():
+    x = np.random.default_rng(0).uniform(-1, 1, (1400, 2))
+    y = np.exp(-2 * (x**2).sum(axis=1))
+    found = ogive.fit(x[:400], y[:400], 16)
+    assert found.network.units == 16
+    assert found.history.networks[-1] == found.network
+    assert rms(found(x[400:]) - y[400:]) < 2e-4
+
+
 def test_detail_too_fine_for_a_narrow_network_is_found():
     x = np.random.default_rng(0).uniform(-1, 1, (700, 2))
     y = np.sin(7 * x[:, 0]) * np.sin(7 * x[:, 1])

@@ -40,8 +40,9 @@ def assess_several(task: Task, solution: Average) -> Assessment:
     spent = float(np.mean([each.sum() for each in determined]))
     residual, squares = rows.residual(rows.average(points))
     freedom = max(rows.count - spent, 1e-3)
-    # Between the linearised estimate and cross-validation's, since units turn toward the noise.
-    deviation = math.sqrt(squares / freedom * math.sqrt(rows.count / freedom))
+    # Units turn toward the noise, so go halfway from the linearised errors to cross-validation's.
+    widening = min(rows.count / freedom, 1e4) ** 0.25
+    deviation = math.sqrt(squares / freedom) * widening
     noise = deviation * rows.scale if freedom > 0.01 else math.inf
     if solution.trust is not None:
         weight = 1.0 if samples.root_weight is None else samples.root_weight
@@ -51,7 +52,7 @@ def assess_several(task: Task, solution: Average) -> Assessment:
         noise, freedom = samples.typical_sigma, math.inf
         deviation = noise / (rows.scale or 1.0) * math.sqrt(rows.count / len(samples))
 
-    changes = _within_members(rows, inverses, deviation) + _between_members(rows, points)
+    changes = _within_members(rows, inverses, deviation) + _between_members(rows, points, widening)
     root = np.column_stack([np.concatenate(rows.change(each), axis=None) for each in changes])
     uncertainty = Uncertainty(_standard_errors(network, root), root, root, noise, freedom)
 
@@ -74,7 +75,7 @@ def _within_members(rows: Rows, inverses: tuple[Array, ...], deviation: float) -
     return [rows.average(list(each)) for each in zip(*draws, strict=True)]
 
 
-def _between_members(rows: Rows, points: list[Array]) -> list[Array]:
+def _between_members(rows: Rows, points: list[Array], widening: float) -> list[Array]:
     """For each member, the change of heights and baseline that leads from the mean to it."""
     mean, changes = rows.average(points), []
     for chosen in points if len(points) > 1 else []:
@@ -83,8 +84,7 @@ def _between_members(rows: Rows, points: list[Array]) -> list[Array]:
             factor = len(points) * (original is chosen)
             rows.units(point)[:, -1] *= factor
             point[-rows.terms :] *= factor
-        # Members share their data, so they agree more than they should: count their spread twice.
-        changes.append((rows.average(alone) - mean) * math.sqrt(2 / len(points)))
+        changes.append((rows.average(alone) - mean) * widening / math.sqrt(len(points)))
     return changes
 
 

@@ -67,6 +67,7 @@ def _sweeps(network: Network, samples: Samples | None) -> tuple[Array, Array]:
     rows = np.array([(low + high) / 2])
     if samples is not None:
         rows = samples.u[np.random.default_rng(0).permutation(len(samples))[:_SWEPT_ROWS]]
+        grid = np.sort(np.vstack([grid, rows[:_SWEEP_POINTS]]), axis=0)  # Closer where data are.
     is_swept = np.eye(network.inputs, dtype=bool)
     return grid, np.array([network.at_u(np.where(each, grid, rows[:, None])) for each in is_swept])
 

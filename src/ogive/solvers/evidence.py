@@ -29,8 +29,8 @@ class Plan(NamedTuple):
     first_decay: float = 1e-3
     first_update: float = 12
     """The step from which the evidence sets the decays. Sooner, it would take signal for noise."""
-    patience: float = 1
-    """Gains count this many times over, when deciding whether to stop."""
+    is_thorough: bool = False
+    """A network that stands alone is worth converging further than one of several."""
 
 
 class EvidenceDescent:
@@ -81,8 +81,8 @@ class EvidenceDescent:
         before, after = self._descend(gram)
         losses[0] = self.loss
         is_precise = self.error < _PRECISE
-        patience, tolerance = (1.0, 3e-3) if is_precise else (self.plan.patience, 1e-6)
-        is_small = _is_negligible(patience * (before - after), before, tolerance, self.steps)
+        gain = (before - after) * (10 if self.plan.is_thorough and not is_precise else 1)
+        is_small = _is_negligible(gain, before, 3e-3 if is_precise else 1e-6, self.steps)
         self._small_gains = self._small_gains + 1 if is_small else 0
         if self._small_gains <= _STEPS_PER_UPDATE:
             return 1, rules.RUNNING

@@ -2,9 +2,10 @@
 
 import copy
 from collections.abc import Callable
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.linalg import blas
 from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped]
 
@@ -63,7 +64,7 @@ class Rows:
         part.blocks, part.distinct, part.count = blocks, length, self.count * length / self.distinct
         return part
 
-    def units(self, point: Array) -> Array:
+    def units(self, point: NDArray[Any]) -> NDArray[Any]:
         """A view with a row for each unit: its bias, its weights and its height."""
         return point[: -self.terms].reshape(-1, self.inputs + 2)
 

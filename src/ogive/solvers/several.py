@@ -2,14 +2,14 @@
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from ogive.model.arrays import Array
 from ogive.solvers import robust
-from ogive.solvers.driver import History, Status, Stretch, Trace, drive
-from ogive.solvers.evidence import EvidenceDescent, Plan, posterior
+from ogive.solvers.driver import History, Stretch, Trace
+from ogive.solvers.evidence import Plan
+from ogive.solvers.members import FINEST, Member, continued, from_random_start, without_dead_units
 from ogive.solvers.rows import Rows, on_one_blas_thread
 from ogive.solvers.solution import Solution, Task
 
@@ -23,24 +23,10 @@ APPROXIMATION = 1e-3
 _FIRST_UNITS = 8
 _WIDEST_PARAMETERS = 500
 _FULL = 0.55  # A network in which the data determine this share of the parameters is too narrow.
-_FINEST = 1e-7  # The normal equations allow little more.
 _MOST_MEMBERS = 8
-_MOST_STEPS, _MOST_LONG_STEPS = 300, 40
 _WORK = 2e11  # Floating-point operations, after which no further member is begun.
-_STEEPNESS = 2.5
-_MOST_ROUNDS = 6
-
-
-class Member(NamedTuple):
-    """One network of an average."""
-
-    point: Array
-    decay: Array
-    error: float  # Expected on new points, in standard deviations of y.
-    spent: float  # How many parameters the data determine.
-    work: float
-    status: Status
-    trace: Trace
+_STIFF_ROUNDS, _MOST_ROUNDS = 2, 8
+_STIFF = Plan(first_decay=0.03, first_update=math.inf)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -59,28 +45,35 @@ def solve(
     samples = task.samples
     widest = _checked_size(task)
     copies = np.ones(len(samples)) if copies is None else copies
-    root_weight = np.ones(len(samples)) if samples.root_weight is None else samples.root_weight
-    rows, trust = Rows(samples, root_weight**2, copies, task.constraints.linear), None
-    # A network that stands alone is worth converging further than one of several.
-    plan = Plan(patience=1 if task.units is None else 10)
+    plan = Plan(is_thorough=task.units is not None)
     if decay is not None:
         plan = plan._replace(first_decay=decay, first_update=math.inf)
-    first = _first_member(task, rows, plan, widest, rng)
-    for _ in range(_MOST_ROUNDS if task.robust else 0):
-        residual = (samples.y - rows.network(first.point).at_u(samples.u)) * root_weight
-        last = trust
-        spent = min(first.spent, len(samples) / 3)
-        trust = robust.next_weights(residual, spent, APPROXIMATION * rows.scale)
-        rows = Rows(samples, (root_weight * trust) ** 2, copies, task.constraints.linear)
-        first = _first_member(task, rows, plan, widest, rng)
-        if last is not None and np.mean(abs(trust - last)) < 0.02:
+    root_weight = np.ones(len(samples)) if samples.root_weight is None else samples.root_weight
+    trust = np.ones(len(samples))
+    # A flexible network would follow the outliers, so stiff ones pick them out first.
+    stiff_rounds = _STIFF_ROUNDS if task.robust else 0
+    for rounds in range(_MOST_ROUNDS):
+        weight = (root_weight * trust) ** 2
+        rows = Rows(samples, weight, copies, task.constraints.linear)
+        if rounds < stiff_rounds:
+            first = from_random_start(rows, min(_FIRST_UNITS, widest), _STIFF, rng)
+        else:
+            first = _first_member(task, rows, plan, widest, rng)
+        if not task.robust or rounds == _MOST_ROUNDS - 1:
             break
+        residual = (samples.y - rows.network(first.point).at_u(samples.u)) * root_weight
+        spent = min(first.spent, len(samples) / 3)
+        following = robust.next_weights(residual, spent, APPROXIMATION * rows.scale)
+        if rounds >= stiff_rounds and np.mean(abs(following - trust)) < 0.02:
+            break
+        trust = following
 
     members, trace = [first], first.trace
     if task.units is None:
         members, trace = _averaged(rows, first, plan, rng)
     network, history = rows.network(trace[-1].point), History(trace, rows.network)
-    return Average(network, first.status, history, trust, rows=rows, members=tuple(members))
+    final_trust = trust if task.robust else None
+    return Average(network, first.status, history, final_trust, rows=rows, members=tuple(members))
 
 
 def _checked_size(task: Task) -> int:
@@ -108,22 +101,23 @@ def _first_member(
     task: Task, rows: Rows, plan: Plan, widest: int, rng: np.random.Generator
 ) -> Member:
     if task.start is not None:
-        return _descended(rows, rows.point(task.start), plan, _MOST_STEPS, is_warm=True)
+        return continued(rows, rows.point(task.start), plan)
     if task.units is not None:
-        return _member(rows, task.units, plan, rng)
+        return from_random_start(rows, task.units, plan, rng)
     units = _FIRST_UNITS if rows.scale and rows.spread.any() else 0
-    best = _member(rows, units, plan, rng)
+    best = from_random_start(rows, units, plan, rng)
     has_gained = True
-    while 0 < units < widest and best.error > _FINEST:
+    while 0 < units < widest and best.error > FINEST:
         is_full = best.spent > _FULL * len(best.point)
         # Fine detail can hide from a narrow network altogether.
         is_blind = best.error > 0.7 and rows.count > 2 * units * (rows.inputs + 2)
         if not (is_full or is_blind or has_gained):
             break
         units = min(round(2.5 * units), widest)
-        wider = _member(rows, units, plan, rng)
+        wider = from_random_start(rows, units, plan, rng)
         has_gained = wider.error < 0.85 * best.error
-        best = wider if is_full or has_gained else best
+        if has_gained or (is_full and wider.error < 1.2 * best.error):
+            best = wider
     return best
 
 
@@ -132,54 +126,11 @@ def _averaged(
 ) -> tuple[list[Member], Trace]:
     """Fits from other starts err in other ways. The history gains a step for each of them."""
     units = len(rows.units(first.point))
-    members, trace = [_pruned(rows, first)], first.trace
+    members, trace = [without_dead_units(rows, first)], first.trace
     while True:
         point = rows.average([member.point for member in members])
         trace += (Stretch(np.array([rows.loss(rows.residual(point)[1])]), point),)
         is_enough = len(members) == _MOST_MEMBERS or sum(each.work for each in members) > _WORK
         if is_enough or first.error < APPROXIMATION or len(point) == rows.terms:
             return members, trace
-        members.append(_pruned(rows, _member(rows, units, plan, rng)))
-
-
-def _member(rows: Rows, units: int, plan: Plan, rng: np.random.Generator) -> Member:
-    """Fit one network from a random start. Part of a long table takes it most of the way."""
-    point = _random_point(rows, units, rng)
-    blocks = rows.enough_blocks(len(point))
-    if blocks == rows.blocks:
-        return _descended(rows, point, plan, _MOST_STEPS)
-    rough = _descended(rows.part(blocks), point, plan, _MOST_STEPS)
-    final = _descended(rows, rough.point, plan._replace(patience=1), _MOST_LONG_STEPS, is_warm=True)
-    return final._replace(work=rough.work + final.work, trace=rough.trace + final.trace)
-
-
-def _random_point(rows: Rows, units: int, rng: np.random.Generator) -> Array:
-    """Units in random directions. Each passes through a sample, so they gather where data do."""
-    varies = rows.spread > 0
-    weight = rng.normal(0, _STEEPNESS / math.sqrt(varies.sum() or 1), (units, rows.inputs)) * varies
-    through = rows.x[1:, rng.integers(rows.distinct, size=units)].T
-    height = rng.normal(0, 0.1 if rows.scale else 0.0, units)
-    table = np.column_stack([-np.vecdot(weight, through), weight, height])
-    return np.append(table, np.zeros(rows.terms))
-
-
-def _descended(rows: Rows, point: Array, plan: Plan, steps: int, is_warm: bool = False) -> Member:
-    if is_warm and math.isfinite(plan.first_update):  # A heavy decay would spoil a good start.
-        misfit = min(rows.residual(point)[1] / rows.count, 1.0)
-        plan = plan._replace(first_decay=1e-2 * misfit + 1e-30, first_update=0)
-    descent, size = EvidenceDescent(rows, point, plan), len(point)
-    status, trace = drive(descent, steps)
-    spent = posterior(descent.gram(), descent.decay)[1].sum()
-    gram_rows = rows.enough_blocks(size) * rows.block
-    work = descent.steps * size * (size * (gram_rows + 2 * size) + 100 * rows.distinct)
-    error = descent.expected_error(spent)
-    return Member(descent.point, descent.decay, error, spent, work, status, trace)
-
-
-def _pruned(rows: Rows, member: Member) -> Member:
-    """Drop the units that the decay has brought to nothing."""
-    units = rows.units(member.point)
-    effect = abs(units[:, -1]) * np.linalg.norm(units[:, :-1], axis=1) / 4
-    is_alive = effect > 0.1 * min(member.error, 1.0) / math.sqrt(rows.count)
-    kept = np.append(is_alive.repeat(rows.inputs + 2), np.ones(rows.terms, bool))
-    return member._replace(point=member.point[kept], decay=member.decay[kept], trace=())
+        members.append(without_dead_units(rows, from_random_start(rows, units, plan, rng)))
