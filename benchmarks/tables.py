@@ -69,12 +69,15 @@ def lbfgs(units, iterations=5000):
 
 
 class Process(GaussianProcessRegressor):
-    """Exact, with a length for each input. Tuning these on all rows would take many minutes."""
+    """Exact, with a length for each input, tuned from the better of two starts on fewer rows."""
 
     def fit(self, X, y):
-        kernel = 1.0 * kernels.RBF(np.full(X.shape[1], 3.0)) + kernels.WhiteKernel(0.1)
-        self.kernel = GaussianProcessRegressor(kernel).fit(X[:400], y[:400]).kernel_
-        self.optimizer = None
+        trials = [
+            GaussianProcessRegressor(1.0 * kernels.RBF(lengths) + kernels.WhiteKernel(0.1))
+            for lengths in np.outer([1.0, 10.0], np.ones(X.shape[1]))
+        ]
+        trials = [trial.fit(X[:250], y[:250]) for trial in trials]
+        self.kernel = max(trials, key=lambda trial: trial.log_marginal_likelihood_value_).kernel_
         return super().fit(X, y)
 
 

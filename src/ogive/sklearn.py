@@ -16,10 +16,12 @@ from ogive.solvers.constraints import Constraints
 from ogive.solvers.solution import Task
 
 with needs("sklearn", "SigmoidRegressor"):
-    from sklearn import base, utils  # type: ignore[import-untyped]
+    from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
+    from sklearn.utils import check_random_state
+    from sklearn.utils.validation import check_is_fitted, validate_data
 
 
-class SigmoidRegressor(base.MultiOutputMixin, base.RegressorMixin, base.BaseEstimator):  # type: ignore[misc]
+class SigmoidRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ignore[misc]
     """A small sigmoid network, trained by Levenberg-Marquardt with Bayesian weight decay.
 
     It needs neither scaling nor tuning. Each output gets a network of its own.
@@ -68,11 +70,9 @@ class SigmoidRegressor(base.MultiOutputMixin, base.RegressorMixin, base.BaseEsti
         """Fit. A whole-number weight gives the same result as repeating the row."""
         constraints = Constraints(linear=options.read_flag(self.linear, "linear"))
         units = options.read_units(self.units, constraints)
-        x, targets = utils.validation.validate_data(
-            self, X, y, dtype=np.float64, multi_output=True, y_numeric=True
-        )
+        x, targets = validate_data(self, X, y, dtype=np.float64, multi_output=True, y_numeric=True)
         targets, copies = finite_floats(targets, "y"), _read_weights(sample_weight, len(x))
-        seed = utils.check_random_state(self.random_state).randint(2**31 - 1)
+        seed = check_random_state(self.random_state).randint(2**31 - 1)
         used = copies > 0
         self.fits_ = [
             fit_several(
@@ -89,8 +89,8 @@ class SigmoidRegressor(base.MultiOutputMixin, base.RegressorMixin, base.BaseEsti
 
     def predict(self, X: ArrayLike, return_std: bool = False) -> Array | tuple[Array, Array]:
         """The predictions and, if asked, the standard deviation of a new measurement about each."""
-        utils.validation.check_is_fitted(self)
-        x = utils.validation.validate_data(self, X, dtype=np.float64, reset=False)
+        check_is_fitted(self)
+        x = validate_data(self, X, dtype=np.float64, reset=False)
         x = x[:, 0] if self.n_features_in_ == 1 else x
         mean = self._joined([fit(x) for fit in self.fits_])
         if not return_std:
