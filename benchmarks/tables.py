@@ -20,7 +20,7 @@ from threadpoolctl import threadpool_limits
 import ogive
 from benchmarks.measure import DATA, duration, figure, geometric_mean, print_table, timed
 from ogive.sklearn import SigmoidRegressor
-from ogive.solvers.evidence import EvidenceDescent
+from ogive.solvers.several.evidence import EvidenceDescent
 
 TABLES = ["yacht", "energy", "concrete", "airfoil", "power_plant"]
 BUNDLED = {

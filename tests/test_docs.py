@@ -15,9 +15,8 @@ from ogive.cli import main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-WITH_EXAMPLES = [
-    path for path in sorted((ROOT / "src").rglob("*.py")) if ">>> " in path.read_text("utf-8")
-]
+SOURCES = sorted((ROOT / "src").rglob("*.py"))
+WITH_EXAMPLES = [path for path in SOURCES if re.search(rb">>> .*(?<!SKIP)\n", path.read_bytes())]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

@@ -4,15 +4,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ogive.analysis.explanation import explain as explain
+    from ogive.analysis.explanation.explain import explain as explain
     from ogive.fitting.approximate import approximate as approximate
     from ogive.fitting.approximation import ApproximationError as ApproximationError
     from ogive.fitting.constructions import from_indicators as from_indicators
     from ogive.fitting.constructions import from_polynomial as from_polynomial
     from ogive.fitting.constructions import polynomial_biases as polynomial_biases
     from ogive.fitting.fit import fit as fit
-    from ogive.fitting.many import fit_many as fit_many
-    from ogive.fitting.many_results import Fits as Fits
+    from ogive.fitting.many.fit import fit_many as fit_many
+    from ogive.fitting.many.result import Fits as Fits
     from ogive.fitting.result import Fit as Fit
     from ogive.fitting.saving import load as load
     from ogive.model.network import Network as Network
@@ -27,13 +27,13 @@ _HOMES = {
     "Adam": "ogive.solvers.descent",
     "ApproximationError": "ogive.fitting.approximation",
     "Fit": "ogive.fitting.result",
-    "Fits": "ogive.fitting.many_results",
+    "Fits": "ogive.fitting.many.result",
     "GradientDescent": "ogive.solvers.descent",
     "Network": "ogive.model.network",
     "approximate": "ogive.fitting.approximate",
-    "explain": "ogive.analysis.explanation",
+    "explain": "ogive.analysis.explanation.explain",
     "fit": "ogive.fitting.fit",
-    "fit_many": "ogive.fitting.many",
+    "fit_many": "ogive.fitting.many.fit",
     "from_indicators": "ogive.fitting.constructions",
     "from_polynomial": "ogive.fitting.constructions",
     "load": "ogive.fitting.saving",

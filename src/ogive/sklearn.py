@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ogive.analysis.bands import curve_stderr
+from ogive.analysis.trust.bands import curve_stderr
 from ogive.extras import needs
 from ogive.fitting import options
 from ogive.fitting.inputs import read_samples

@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ogive.analysis.checks import Concern
+from ogive.analysis.trust.checks import Concern
 from ogive.extras import needs
-from ogive.fitting.many import fit_many
-from ogive.fitting.many_found import FAILURES
-from ogive.fitting.many_results import Fits
-from ogive.fitting.many_table import SUMMARY, concern_of
+from ogive.fitting.many.fit import fit_many
+from ogive.fitting.many.found import FAILURES
+from ogive.fitting.many.result import Fits
+from ogive.fitting.many.table import SUMMARY, concern_of
 
 with needs("xarray", "ogive.xarray"):
     import xarray as xr

@@ -93,7 +93,7 @@ def test_an_exact_match_ends_with_a_negligible_bound():
 
 
 def test_fuzz_no_sample_exceeds_the_bound(monkeypatch):
-    monkeypatch.setattr("ogive.analysis.certify._MOST_WORK", 10_000)
+    monkeypatch.setattr("ogive.analysis.proof.certify._MOST_WORK", 10_000)
     rng, proven = random.Random(3), 0
     for _ in range(int(os.environ.get("OGIVE_FUZZ", 400)) // 5):
         text, low = random_expression(rng, 5), rng.choice([-2, -0.3, 0, 0.1, 1])
@@ -119,7 +119,7 @@ def test_what_cannot_be_proven_is_refused(text, place):
 
 
 def test_a_loose_bound_comes_with_a_warning(monkeypatch):
-    monkeypatch.setattr("ogive.analysis.certify._MOST_WORK", 2000)
+    monkeypatch.setattr("ogive.analysis.proof.certify._MOST_WORK", 2000)
     with pytest.warns(UserWarning, match="proven, but could not be tightened") as caught:
         assert ZERO.certify("sin(1e5*x)^2 + cos(1e5*x)^2", (0, 1)) >= 1
     assert caught[0].filename == __file__

@@ -1,5 +1,6 @@
 import json
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -104,3 +105,18 @@ def test_a_failed_write_leaves_the_old_file_and_no_other(saved):
 def test_a_missing_folder_is_named(tmp_path):
     with pytest.raises(FileNotFoundError, match=r"nowhere.net\.json"):
         ogive.Network(1, 0, 1).save(tmp_path / "nowhere" / "net.json")
+
+
+@pytest.mark.parametrize("name", ["network", "dose", "dates", "function", "several"])
+def test_files_of_format_1_still_open_whole(name):
+    folder = Path(__file__).with_name("format-1")
+    loaded = ogive.load(folder / f"{name}.json")
+    expected = json.loads((folder / "expected.json").read_text())[name]
+    np.testing.assert_allclose(loaded(expected["x"]), expected["y"], rtol=1e-12)
+    assert type(loaded).__name__ == expected["type"]
+    if name != "network":
+        np.testing.assert_allclose(loaded.band(expected["x"]), expected["band"], rtol=1e-9)
+        np.testing.assert_allclose(loaded.stderr.height, expected["stderr"], rtol=1e-12)
+        assert np.sqrt(np.nanmean(loaded.residuals**2)) == pytest.approx(loaded.rmse, rel=1e-6)
+        assert loaded.warnings == expected["warnings"]
+        assert "f(x) = " in loaded.summary()

@@ -266,7 +266,7 @@ def test_the_plot_shows_agreement_and_each_effect(noisy):
 
 def test_one_input_does_not_wait_for_this_solver():
     code = "import sys, ogive; ogive.fit(range(9), range(9), 1); print(*sys.modules)"
-    assert b"ogive.solvers.rows" not in subprocess.check_output([sys.executable, "-c", code])
+    assert b"ogive.solvers.several" not in subprocess.check_output([sys.executable, "-c", code])
 
 
 def test_a_measured_table_is_predicted_well(shared_data):

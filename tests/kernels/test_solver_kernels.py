@@ -7,11 +7,11 @@ from scipy.special import expit
 
 from ogive.fitting.inputs import read_samples
 from ogive.fitting.options import read_constraints
-from ogive.kernels.linearise import score_units
+from ogive.kernels.single.linearise import score_units
 from ogive.model.network import Network
-from ogive.solvers.frame import Frame
-from ogive.solvers.problem import Problem
-from ogive.solvers.refine import FULL, GLANCE, Candidate, Effort, refine, scout
+from ogive.solvers.single.frame import Frame
+from ogive.solvers.single.problem import Problem
+from ogive.solvers.single.refine import FULL, GLANCE, Candidate, Effort, refine, scout
 
 
 def pose(x, y, sigma=None, bounds=None, linear=False):

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from ogive.solvers.proxy import Demand, Proxy
-from ogive.solvers.target import Target
+from ogive.solvers.function.proxy import Demand, Proxy
+from ogive.solvers.function.target import Target
 
 X = np.linspace(-1, 1, 50_001)
 

@@ -4,8 +4,8 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import ogive
 from ogive.fitting.inputs import read_samples
-from ogive.solvers.evidence import posterior
-from ogive.solvers.rows import Rows
+from ogive.solvers.several.evidence import posterior
+from ogive.solvers.several.rows import Rows
 
 
 @pytest.fixture(params=[False, True], ids=["offset", "linear"])

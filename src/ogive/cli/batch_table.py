@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 from ogive.cli.common import note
 from ogive.cli.progress import progress_bar
 from ogive.files.atomic import replacing
-from ogive.fitting.many import fit_many
-from ogive.fitting.many_results import Fits
-from ogive.fitting.many_table import columns
+from ogive.fitting.many.fit import fit_many
+from ogive.fitting.many.result import Fits
+from ogive.fitting.many.table import columns
 from ogive.fitting.summary import counted
 from ogive.model.arrays import Array
 from ogive.tables.curve_sets import CurveSet

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -62,7 +62,11 @@ def prepare_plot(path: str | None) -> None:
 
 
 def write_fit(
-    fit: "Fit", save: str | None, plot: str | None, xlabel: str = "x", ylabel: str = "y"
+    fit: "Fit",
+    save: str | None,
+    plot: str | None,
+    xlabel: str | Sequence[str] = "x",
+    ylabel: str = "y",
 ) -> None:
     """Carry out --save and --plot."""
     if save:

@@ -58,7 +58,7 @@ def explain_command(
     common.check_outputs([model, file], plot)
     common.prepare_plot(plot)
 
-    from ogive.analysis.explanation import explain
+    from ogive.analysis.explanation.explain import explain
     from ogive.fitting.saving import load
     from ogive.tables.table import naming
 

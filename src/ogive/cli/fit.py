@@ -111,8 +111,7 @@ def fit_command(
         common.echo_json(common.describe_fit(found) | used | {"crossings": levels})
     else:
         click.echo("\n\n".join([found.summary(), *_crossing_lines(levels)]))
-    x_names: Any = selection.names[:inputs]
-    common.write_fit(found, save, plot, x_names, selection.names[inputs])
+    common.write_fit(found, save, plot, selection.names[:inputs], selection.names[inputs])
 
 
 def _narrowed(

@@ -11,16 +11,16 @@ from numpy.typing import ArrayLike
 from ogive.fitting.approximation import Approximation, ApproximationError, explain, measure
 from ogive.formulas.expression import Expression, parse
 from ogive.model.arrays import Array, as_count, as_interval, finite_floats
-from ogive.solvers import default
 from ogive.solvers.constraints import Constraints
 from ogive.solvers.driver import History
-from ogive.solvers.fewest import FINEST, MOST_UNITS, closest, fewest
-from ogive.solvers.frame import Frame
-from ogive.solvers.minimax import Curve, peaks_of
-from ogive.solvers.proxy import Cause, Demand, Flaw, Proxy
-from ogive.solvers.refine import Candidate
+from ogive.solvers.function.fewest import FINEST, MOST_UNITS, closest, fewest
+from ogive.solvers.function.minimax import Curve, peaks_of
+from ogive.solvers.function.proxy import Cause, Demand, Flaw, Proxy
+from ogive.solvers.function.target import Target
+from ogive.solvers.single.frame import Frame
+from ogive.solvers.single.refine import Candidate
+from ogive.solvers.single.solve import solve
 from ogive.solvers.solution import Task
-from ogive.solvers.target import Target
 
 MOST_PROBES = 2_000_001
 
@@ -203,5 +203,5 @@ def _least_squares(
     """Where the largest error cannot be helped, this at least follows the rest of the function."""
     samples = target.samples(ends, 201)
     units = units if units is None else min(units, (len(samples) - 1) // 3)
-    solution = default.solve(Task(samples, units, Constraints()))
+    solution = solve(Task(samples, units, Constraints()))
     return measure(solution.network, target, solution.history, flaw.error)

@@ -7,20 +7,20 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ogive.analysis import bands
-from ogive.analysis.assessment import Assessment
-from ogive.analysis.uncertainty import StandardErrors, Uncertainty
-from ogive.analysis.verdict import Verdict
+from ogive.analysis.trust import bands
+from ogive.analysis.trust.assessment import Assessment
+from ogive.analysis.trust.uncertainty import StandardErrors, Uncertainty
+from ogive.analysis.trust.verdict import Verdict
 from ogive.fitting.result import Fit, Score
 from ogive.fitting.summary import Formula, Summary, counted, formula, show_x
 from ogive.model.arrays import Array
 from ogive.model.network import Network
 from ogive.solvers.driver import History, Status
-from ogive.solvers.fewest import MOST_UNITS
-from ogive.solvers.minimax import jitter
-from ogive.solvers.proxy import Cause, Flaw
+from ogive.solvers.function.fewest import MOST_UNITS
+from ogive.solvers.function.minimax import jitter
+from ogive.solvers.function.proxy import Cause, Flaw
+from ogive.solvers.function.target import Target
 from ogive.solvers.samples import Samples
-from ogive.solvers.target import Target
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ogive.analysis.explanation import Explanation
+from ogive.analysis.explanation.explain import Explanation
 from ogive.fitting.summary import Summary, Table, counted, show_x
 
 _MOST_IN_MATRIX = 8

@@ -9,8 +9,8 @@ from ogive.fitting import options
 from ogive.fitting.inputs import read_samples
 from ogive.fitting.result import Fit
 from ogive.model.network import Network
-from ogive.solvers import default
 from ogive.solvers.samples import Samples
+from ogive.solvers.single.solve import solve
 from ogive.solvers.solution import Solution, Task
 
 Seed = np.random.Generator | int | None
@@ -92,6 +92,7 @@ def fit(
             if value:
                 raise ValueError(f"{name} needs one input, but x has {samples.u.shape[1]}")
     constraints = options.read_constraints(samples.axis, fixed, bounds, offset, linear, monotone)
+    options.check_slope(samples.domain[0], samples.axis, constraints)
     start = _read_start(start, samples)
     units = options.read_units(units, constraints, start.units if start else None)
     if options.read_flag(absolute_sigma, "absolute_sigma") and sigma is None:
@@ -110,7 +111,7 @@ def fit(
     options.check_enough_points(len(samples), units or 0, constraints)
     if (units or linear) and samples.domain[0] == samples.domain[1]:
         raise ValueError(f"every x is {samples.domain[0]}, so there is no curve to fit")
-    return Fit.of(task, default.solve(task))
+    return Fit.of(task, solve(task))
 
 
 def _read_start(start: Network | Fit | None, samples: Samples) -> Network | None:

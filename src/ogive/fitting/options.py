@@ -97,6 +97,13 @@ def check_enough_points(points: int, units: int, constraints: Constraints) -> No
         )
 
 
+def check_slope(least_x: Any, axis: Axis, constraints: Constraints) -> None:
+    if constraints.linear and axis.scale == "log" and least_x == 0:
+        raise ValueError(
+            'linear=True cannot be used with xscale="log" and x = 0: log(0) is infinite'
+        )
+
+
 def _named(limits: Limits, option: str) -> Mapping[str, Any]:
     if not isinstance(limits, Mapping | None):
         raise TypeError(f"{option} must be a dict by parameter name, not {limits!r:.40}")

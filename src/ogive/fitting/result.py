@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ogive.analysis import bands
-from ogive.analysis.assessment import Assessment, assess
-from ogive.analysis.uncertainty import StandardErrors
+from ogive.analysis.trust import bands
+from ogive.analysis.trust.assessment import Assessment, assess
+from ogive.analysis.trust.uncertainty import StandardErrors
 from ogive.model.arrays import Array
 from ogive.model.network import Network
 from ogive.solvers.driver import History, Status

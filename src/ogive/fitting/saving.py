@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from ogive.analysis.assessment import Assessment
-from ogive.analysis.uncertainty import StandardErrors, Uncertainty
-from ogive.analysis.verdict import Verdict
+from ogive.analysis.trust.assessment import Assessment
+from ogive.analysis.trust.uncertainty import StandardErrors, Uncertainty
+from ogive.analysis.trust.verdict import Verdict
 from ogive.files.document import opened, read_network, save_network, with_infinities
+from ogive.fitting.approximation import Approximation
 from ogive.fitting.result import Fit, Score
 from ogive.model.arrays import Array, as_count, finite_floats
 from ogive.model.network import Network
@@ -22,6 +23,7 @@ def save_fit(fit: Fit, path: str | PathLike[str]) -> None:
     section = {"status": fit.status, **fit.score._asdict(), **fit.assessment.verdict._asdict()}
     uncertainty = fit.assessment.uncertainty
     section["uncertainty"] = entries = uncertainty._asdict()
+    section["is_function"] = isinstance(fit, Approximation)
     if uncertainty.band_root is uncertainty.root:
         del entries["band_root"]
     samples = fit.samples
@@ -56,12 +58,17 @@ def load_network(path: str | PathLike[str]) -> Network:
 def _read_fit(section: dict[str, Any], network: Network) -> Fit:
     points, gaps, outliers = (as_count(section[name], name) for name in Score._fields[:3])
     rmse, max_error = (_number(section[name], name) for name in Score._fields[3:])
+    if min(rmse, max_error) < 0:
+        raise ValueError("an error cannot be negative")
     score = Score(points, gaps, outliers, rmse, max_error)
     assessment = Assessment(
         _read_uncertainty(section["uncertainty"], network), _read_verdict(section, network)
     )
     samples = _read_samples(section["samples"], network, score) if "samples" in section else None
-    return Fit(network, Status(section["status"]), score, assessment, samples)
+    kind = Approximation if section["is_function"] else Fit
+    if (kind is Approximation and samples is None) or network.domain is None:
+        raise ValueError("a fit needs a domain, and that of a function its samples too")
+    return kind(network, Status(section["status"]), score, assessment, samples)
 
 
 def _read_uncertainty(entries: dict[str, Any], network: Network) -> Uncertainty:

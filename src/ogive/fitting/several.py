@@ -2,12 +2,10 @@
 
 from typing import Any
 
-import numpy as np
-
-from ogive.analysis.several import assess_several
+from ogive.analysis.trust.several import assess_several
 from ogive.fitting.result import Fit
-from ogive.model.arrays import Array, as_count, finite_floats
-from ogive.solvers.several import solve
+from ogive.model.arrays import Array, as_generator, finite_floats
+from ogive.solvers.several.solve import solve
 from ogive.solvers.solution import Task
 
 
@@ -18,7 +16,4 @@ def fit_several(task: Task, rng: Any, decay: float | None, copies: Array | None 
         if value.ndim or value < 0:
             raise ValueError(f"decay must be one number of 0 or more, not {decay!r:.40}")
         decay = float(value)
-    if not isinstance(rng, np.random.Generator | None):
-        rng = as_count(rng, "rng")
-    generator = np.random.default_rng(rng or 0)
-    return Fit.of(task, solve(task, generator, decay, copies), assess_several)
+    return Fit.of(task, solve(task, as_generator(rng), decay, copies), assess_several)

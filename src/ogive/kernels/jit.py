@@ -41,11 +41,16 @@ def inline(function: Function) -> Function:
     return cast(Function, compiler(function))
 
 
+def merged(function: Function) -> Function:
+    """Like `subroutine`, for a function with one caller. Compiling the two as one is quicker."""
+    return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
+
+
 @functools.cache
 def _digest(module: str) -> str:
     """Fingerprint a module's source, with that of every kernel module that it imports."""
     source = inspect.getsource(sys.modules[module])
-    imported = re.findall(r"^from (ogive\.kernels\.\w+) import", source, re.MULTILINE)
+    imported = re.findall(r"^from (ogive\.kernels\.[\w.]+) import", source, re.MULTILINE)
     return hashlib.sha256("".join([source, *map(_digest, imported)]).encode()).hexdigest()[:12]
 
 

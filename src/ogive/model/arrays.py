@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from ogive.kernels.lanes import Array
 
-__all__ = ["Array", "as_count", "as_floats", "as_interval", "finite_floats"]
+__all__ = ["Array", "as_count", "as_floats", "as_generator", "as_interval", "finite_floats"]
 
 
 def as_floats(values: ArrayLike, name: str) -> Array:
@@ -61,6 +61,13 @@ def as_count(value: Any, name: str, least: int = 0) -> int:
     if count < least:
         raise ValueError(f"{name} must be at least {least}, not {count}")
     return count
+
+
+def as_generator(rng: Any) -> "np.random.Generator":
+    """A source of random numbers. None is a fixed seed, so the same input gives the same result."""
+    if isinstance(rng, np.random.Generator):
+        return rng
+    return np.random.default_rng(0 if rng is None else as_count(rng, "rng"))
 
 
 def as_interval(values: ArrayLike, name: str) -> tuple[float, float]:

@@ -231,7 +231,7 @@ class Network:
 
     def certify(self, expression: str, domain: tuple[float, float] | None = None) -> float:
         """A proven upper bound on |network − expression| over the whole domain."""
-        from ogive.analysis.certify import certify
+        from ogive.analysis.proof.certify import certify
 
         return certify(self, expression, domain)
 

@@ -6,8 +6,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy.polynomial.polynomial import polyval
 
-from ogive.analysis.explanation import Explanation
-from ogive.analysis.landscape import Landscape
+from ogive.analysis.explanation.explain import Explanation
+from ogive.analysis.explanation.landscape import Landscape
 from ogive.pictures.canvas import ACCENT, CURVE, DATA, UNIT_COLOURS, figure_of, new_figure, style
 from ogive.pictures.learning import draw_dots
 

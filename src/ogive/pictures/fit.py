@@ -7,8 +7,8 @@ from matplotlib import dates
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ogive.analysis.assessment import Assessment
-from ogive.analysis.bands import band
+from ogive.analysis.trust.assessment import Assessment
+from ogive.analysis.trust.bands import band
 from ogive.model.arrays import Array
 from ogive.model.calculus import sigmoid_derivative
 from ogive.model.network import Network
@@ -41,7 +41,7 @@ def draw_fit(
     lower, upper = (np.clip(each, low - 9 * margin, high + 9 * margin) for each in (lower, upper))
     main.fill_between(x, lower, upper, color=CURVE, alpha=0.2, linewidth=0, label="95% band")
     if 1 < network.units <= 12 and not assessment.verdict.is_approximation:
-        _draw_units(main, network, u)
+        _draw_units(main, network, u, values.min())
     main.set_ylim(low - margin, high + margin)
     main.legend(frameon=False, fontsize="small")
     style(main, ylabel=ylabel)
@@ -83,16 +83,13 @@ def _draw_samples(network: Network, samples: Samples, axes: list[Axes]) -> Array
     return y
 
 
-def _draw_units(ax: Axes, network: Network, u: Array) -> None:
-    """Each step alone, raised so that it meets the curve where it is steepest."""
+def _draw_units(ax: Axes, network: Network, u: Array, floor: float) -> None:
+    """Each step alone, standing on the floor of the picture."""
     for unit, (weight, bias, height) in enumerate(zip(*network.centred[:3], strict=True)):
-        z = weight * u + bias
-        steepest = abs(z).argmin()
-        near = abs(z) <= abs(z[steepest]) + 8
-        step = height * (sigmoid_derivative(z[near], 0) - sigmoid_derivative(z[steepest], 0))
+        step = height * sigmoid_derivative(weight * u + bias, 0)
         ax.plot(
-            network.axis.to_x(u[near]),
-            step + network.at_u(u[[steepest]]),
+            network.axis.to_x(u),
+            floor + step - step.min(),
             color=UNIT_COLOURS[unit % len(UNIT_COLOURS)],
             linewidth=1,
             linestyle="--" if unit < len(UNIT_COLOURS) else ":",

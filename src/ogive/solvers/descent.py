@@ -8,7 +8,7 @@ import numpy as np
 
 from ogive.kernels import descent
 from ogive.kernels.lanes import aligned_zeros, padded
-from ogive.model.arrays import Array, as_count, finite_floats
+from ogive.model.arrays import Array, as_count, as_generator, finite_floats
 from ogive.model.axis import Axis
 from ogive.model.network import Network, Parameters
 from ogive.solvers.driver import History, Status, drive
@@ -137,14 +137,11 @@ def _checked_units(task: Task, solver: str) -> int:
 def _start(task: Task, units: int, rng: np.random.Generator | int | None) -> Array:
     """The first point, in the user's own x."""
     if task.start is None:
-        if not isinstance(rng, np.random.Generator | None):
-            rng = as_count(rng, "rng")
-        return np.append(np.random.default_rng(rng or 0).standard_normal(3 * units), [0.0, 0.0])
+        return np.append(as_generator(rng).standard_normal(3 * units), [0.0, 0.0])
     axis = task.samples.axis
     weight, bias, height, offset, slope = task.start.centred
-    zero: Any = (
-        np.subtract(axis.origin, _shift(axis)) - task.start.origin
-    )  # x = 0 in the start's u.
+    # Where x = 0 lies in the start's u.
+    zero: Any = np.subtract(axis.origin, _shift(axis)) - task.start.origin
     return np.concatenate([weight, bias + weight * zero, height, [offset + slope * zero, slope]])
 
 

@@ -1,6 +1,5 @@
 """The data of a fit, and a small stand-in for them when they are many."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -12,7 +11,7 @@ from ogive.kernels.condense import MOMENTS, bin_moments
 from ogive.model.arrays import Array
 from ogive.model.axis import Axis
 from ogive.model.network import Network
-from ogive.solvers.threads import core_count
+from ogive.solvers.threads import core_count, in_threads
 
 _MOST_POINTS = 1024
 _LEAST_BINS = 256
@@ -126,9 +125,9 @@ class Samples:
             bin_moments(u, residual, weights, edges, moments)
             return moments
 
-        starts = range(0, len(self), _BLOCK)
-        with ThreadPoolExecutor(core_count()) as pool:
-            moments = np.sum(list((pool.map if len(starts) > 1 else map)(moments_of, starts)), 0)
+        parts: list[Array] = []
+        in_threads(moments_of, range(0, len(self), _BLOCK), core_count(), parts.append)
+        moments = np.sum(parts, axis=0)
         filled = moments[:, 0] > 0
         place, weight, residual = _gauss_nodes(moments[filled])
         u = (edges[:-1][filled, None] + place * np.diff(edges)[filled, None])[weight > 0]

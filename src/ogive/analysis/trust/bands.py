@@ -1,0 +1,119 @@
+"""What a fit's uncertainty means in the user's terms: bands, crossings and errors in x."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ogive.analysis.trust.uncertainty import StandardErrors, Uncertainty, jacobian
+from ogive.model.arrays import Array, finite_floats
+from ogive.model.calculus import blocks, derivative_in_u
+from ogive.model.network import Network
+
+_FAR = 1e100  # Stands in for an infinite u, where every unit is flat.
+
+
+class Crossing(NamedTuple):
+    """An x at which the curve reaches a value, with the ends of its confidence interval."""
+
+    x: Any
+    lower: Any
+    upper: Any
+
+
+def quantile(level: float, freedom: float) -> float:
+    """The half-width of a confidence interval, in standard errors."""
+    from scipy.special import ndtri, stdtrit  # Slow to import, and seldom needed.
+
+    if not 0 < level < 1:
+        raise ValueError(f"level must lie between 0 and 1, like 0.95, not {level!r}")
+    share = (1 + level) / 2
+    return float(ndtri(share) if np.isinf(freedom) else stdtrit(max(freedom, 1.0), share))
+
+
+def curve_stderr(network: Network, uncertainty: Uncertainty, u: Array) -> Array:
+    """The standard error of the curve at each u."""
+    points = np.clip(u, -_FAR, _FAR).reshape(-1, *network.weight.shape[1:])
+    errors = np.empty(len(points))
+    with np.errstate(all="ignore"):
+        for block in blocks(len(points), network.units):
+            spread = jacobian(network.centred, points[block]) @ uncertainty.band_root
+            errors[block] = np.sqrt(np.vecdot(spread, spread))
+    if np.isinf(uncertainty.noise):
+        errors[:] = np.inf
+    return errors.reshape(u.shape[: u.ndim - network.weight.ndim + 1])
+
+
+def band(
+    network: Network, uncertainty: Uncertainty, x: ArrayLike, level: float, observation: bool
+) -> tuple[Array, Array]:
+    values = network(x)
+    error = curve_stderr(network, uncertainty, network.axis.to_u(x))
+    if observation:
+        error = np.hypot(error, uncertainty.noise)
+    reach = quantile(level, uncertainty.freedom) * error
+    return values - reach, values + reach
+
+
+def crossings(
+    network: Network,
+    uncertainty: Uncertainty,
+    y: float | None,
+    fraction: float | None,
+    level: float,
+) -> list[Crossing]:
+    """Every x in the domain where the curve is at y, or at a fraction of its whole change."""
+    network.require_one_input("crossings")
+    if (y is None) == (fraction is None):
+        raise ValueError("give either y or fraction")
+    target_gradient = np.zeros(len(uncertainty.band_root))
+    has_slope = np.ones(len(target_gradient))
+    if fraction is not None:
+        if not 0 < finite_floats(fraction, "fraction") < 1:
+            raise ValueError(
+                f"fraction must lie between 0 and 1, like 0.9 for EC90, not {fraction}"
+            )
+        # The plateaus are those of the steps alone, and their uncertainty counts too.
+        network = Network.on_axis(network.axis, network.centred._replace(slope=0.0), network.domain)
+        has_slope[-1] = 0.0
+        ends, shares = np.array([-_FAR, _FAR]), np.array([1 - fraction, fraction])
+        y = float(shares @ network.at_u(ends))
+        target_gradient = shares @ jacobian(network.centred, ends)
+    assert y is not None
+    x = network.solve(y) if network.height.any() or network.slope else network.axis.to_x([])
+    u = np.clip(network.axis.to_u(x), -_FAR, _FAR)
+    with np.errstate(all="ignore"):
+        spread = (
+            (jacobian(network.centred, u) - target_gradient) * has_slope @ uncertainty.band_root
+        )
+        error = np.sqrt(np.vecdot(spread, spread)) / abs(derivative_in_u(network, 1)(u))
+    reach = quantile(level, uncertainty.freedom) * np.nan_to_num(error, nan=np.inf, posinf=np.inf)
+    return list(map(Crossing, x, network.axis.to_x(u - reach), network.axis.to_x(u + reach)))
+
+
+@np.errstate(all="ignore")
+def root_in_x(network: Network, root: Array) -> Array:
+    """Move a root's biases and offset from the axis's origin to x = 0."""
+    if network.axis.scale == "date" or not np.any(network.origin):
+        return root
+    units, inputs = network.units, network.inputs
+    root, origin = root.copy(), np.atleast_1d(network.origin)
+    weight, bias, _, offset, slope = np.split(root, np.cumsum([units * inputs, units, units, 1]))
+    bias -= origin @ weight.reshape(units, inputs, root.shape[1])
+    offset -= origin @ slope
+    return root
+
+
+def stderr_in_x(network: Network, uncertainty: Uncertainty) -> StandardErrors:
+    """The standard errors of the parameters as `Network` reports them."""
+    stderr = uncertainty.stderr
+    if (root := root_in_x(network, uncertainty.root)) is not uncertainty.root:
+        with np.errstate(all="ignore"):
+            lengths = np.nan_to_num(np.sqrt(np.vecdot(root, root)), nan=np.inf, posinf=np.inf)
+        bias = lengths[network.weight.size :][: network.units]
+        stderr = stderr._replace(bias=bias, offset=lengths[-1 - network.inputs])
+    if network.axis.scale == "log":
+        with np.errstate(all="ignore"):
+            in_x = stderr.midpoint * network.midpoint
+        stderr = stderr._replace(midpoint=np.where(np.isinf(stderr.midpoint), np.inf, in_x))
+    return stderr

@@ -1,0 +1,1 @@
+"""Many curves, one in each lane."""

@@ -1,0 +1,1 @@
+"""One curve, with lanes across its points."""

@@ -1,0 +1,1 @@
+"""The search for the network that approximates a function."""

@@ -1,0 +1,1 @@
+"""The solver for a block of short curves."""

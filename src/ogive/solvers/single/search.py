@@ -1,0 +1,169 @@
+"""The search for the best network of a given size."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ogive.model.arrays import Array
+from ogive.solvers.driver import Status
+from ogive.solvers.single.problem import Problem
+from ogive.solvers.single.refine import (
+    FIRM,
+    FULL,
+    GLANCE,
+    PRECISE_ERROR,
+    Candidate,
+    least,
+    refine,
+    scout,
+)
+from ogive.solvers.single.starts import Proposer, best_grid, scattered, start_at
+
+FEW_UNITS = 8
+"""Up to this size each unit has a job of its own, and a wide search pays."""
+
+_BEAM = 3
+_PROPOSALS = 4
+_MOST_STARTS = 48
+_MOST_SCATTERED_UNITS = 6  # With more, chance has too many ways to go wrong.
+
+
+class Search:
+    """Adds, moves and removes units. A descent alone ends in the nearest valley."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        self.frame = problem.frame
+        self.proposer = Proposer(problem)
+
+    def empty(self) -> Candidate:
+        """The baseline alone."""
+        return start_at(self.problem, np.empty(0), np.empty(0))
+
+    def grow(
+        self, beam: list[Candidate], units: int, width: int, proposals: int
+    ) -> list[Candidate]:
+        """The best few networks of this size that extend those of the beam."""
+        children = []
+        for rank, parent in enumerate(beam):
+            while self.frame.units(parent.point) < units - 1:
+                parent = scout(self.problem, self._extensions(parent, 1)[0], GLANCE)
+            starts = self._extensions(parent, max(proposals - rank, 1))
+            children += [scout(self.problem, start) for start in starts]
+        distinct: list[Candidate] = []
+        for child in sorted(children, key=lambda child: child.loss):
+            if not distinct or child.loss > 1.01 * distinct[-1].loss:
+                distinct.append(child)
+        return distinct[:width]
+
+    def rearrange(self, best: Candidate, moves: int) -> Candidate:
+        """Take out one unit at a time and place it anew, for as long as that helps."""
+        units = self.frame.units(best.point)
+        untried = self._by_usefulness(best)
+        for _ in range(moves):
+            if not untried or best.status == Status.EXACT:
+                break
+            slot = untried.pop(0)
+            weight, midpoint = (np.delete(each, slot) for each in self.frame.shapes(best.point))
+            others = self.reshaped(best, weight, midpoint)
+            if not self.frame.constraints.listed_units:
+                others = scout(self.problem, others)
+                weight, midpoint = self.frame.shapes(others.point)
+            starts = [
+                self.reshaped(best, np.insert(weight, slot, w), np.insert(midpoint, slot, m))
+                for w, m in self.proposer.propose(
+                    others, slot, units, 3 if units <= FEW_UNITS else 2
+                )
+            ]
+            rival = least(
+                [scout(self.problem, start) for start in starts + self._swaps(best, slot)]
+            )
+            if rival.loss < 0.995 * best.loss:
+                best = scout(self.problem, rival, FIRM)
+                untried = self._by_usefulness(best)
+        return best
+
+    def scatter(self, best: Candidate) -> Candidate:
+        """Try many fresh starts, and go on with the most promising."""
+        units = self.frame.units(best.point)
+        fresh = best._replace(trace=())
+        rivals = [
+            scout(self.problem, self.reshaped(fresh, *shapes))
+            for shapes in scattered(self.problem, units, min(16 * (units - 1), _MOST_STARTS))
+        ]
+        rivals.sort(key=lambda rival: rival.loss)
+        rival = least([best, *(scout(self.problem, each, FIRM) for each in rivals[:5])])
+        return self.rearrange(rival, moves=2 * units) if rival.loss < 0.995 * best.loss else rival
+
+    def shrink(self, parent: Candidate) -> Candidate:
+        """The best network found with one unit fewer."""
+        shapes = self.frame.shapes(parent.point)
+        starts = [
+            self.reshaped(parent, *(np.delete(each, slot) for each in shapes))
+            for slot in self._by_usefulness(parent)[:2]
+        ]
+        return least([scout(self.problem, start) for start in starts])
+
+    def reshaped(self, parent: Candidate, weight: Array, midpoint: Array) -> Candidate:
+        return parent._replace(point=self.frame.point(weight, midpoint))
+
+    def _extensions(self, parent: Candidate, count: int) -> list[Candidate]:
+        weight, midpoint = self.frame.shapes(parent.point)
+        return [
+            self.reshaped(parent, np.append(weight, w), np.append(midpoint, m))
+            for w, m in self.proposer.propose(parent, len(weight), len(weight) + 1, count)
+        ]
+
+    def _swaps(self, parent: Candidate, slot: int) -> list[Candidate]:
+        """Units with limits of their own may each have taken the other's job."""
+        weight, midpoint = self.frame.shapes(parent.point)
+        swapped = []
+        for other in range(slot if self.frame.constraints.listed_units else 0)[-FEW_UNITS:]:
+            order = np.arange(len(weight))
+            order[[slot, other]] = other, slot
+            limits = self.frame.constraints.of("bias", len(weight))
+            stretched = self.frame.keeping(midpoint[order], weight[order], limits)
+            swapped.append(self.reshaped(parent, stretched, midpoint[order]))
+        return swapped
+
+    def _by_usefulness(self, candidate: Candidate) -> list[int]:
+        """The units, first those that the others could most easily stand in for."""
+        point = candidate.point.copy()
+        units, terms = self.frame.units(point), self.frame.terms
+        scout(self.problem, candidate, GLANCE)
+        triangle = self.problem.confine(point)[1].system.triangle
+        inverse = np.linalg.inv(np.tril(triangle[terms : terms + units, terms : terms + units]))
+        cost = abs(self.frame.heights(point)) / np.linalg.norm(inverse, axis=0)
+        return list(np.argsort(cost).tolist())
+
+
+def best_of_size(problem: Problem, units: int) -> Candidate:
+    """Descend from a grid. Unless that is enough, also grow networks unit by unit."""
+    best = refine(problem, best_grid(problem, units), FULL if not problem.is_noisy else FIRM)
+    is_precise = best.loss < problem.loss_at(PRECISE_ERROR)
+    if units == 0 or best.status == Status.EXACT or (is_precise and units > FEW_UNITS):
+        return best
+    search = Search(problem)
+    beam = [search.empty()]
+    for size in sizes(units):
+        beam = search.grow(beam, size, *breadth(size))
+    best = least([best, *(scout(problem, each, FIRM) for each in beam[:2])])
+    if units > FEW_UNITS:
+        return search.rearrange(best, moves=6)
+    best = search.rearrange(best, moves=3 * units)
+    is_explained = problem.is_noisy and best.squares < 1.5 * len(problem.t) * problem.noise**2
+    is_done = is_explained or best.status == Status.EXACT or units > _MOST_SCATTERED_UNITS
+    return best if is_done else search.scatter(best)
+
+
+def sizes(most: int) -> Iterator[int]:
+    """1, 2, 3, … and, past a dozen, steps of a quarter, ending with `most`."""
+    size = 0
+    while size < most:
+        size = min(size + 1 if size < 12 else size * 5 // 4, most)
+        yield size
+
+
+def breadth(units: int) -> tuple[int, int]:
+    """How many networks to keep at this size, and how many units to try on the best."""
+    return (_BEAM, _PROPOSALS) if units <= FEW_UNITS else (1, 2)
