@@ -21,6 +21,7 @@ NAMES = [
     "many",
     "cluster",
     "tables",
+    "interfaces",
 ]
 
 if __name__ == "__main__":

@@ -41,9 +41,7 @@ def test_eight_threads(serial):
     assert threadpool_info() == blas_before
 
 
-@pytest.mark.skipif(
-    "fork" not in multiprocessing.get_all_start_methods(), reason="there is no fork"
-)
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 def test_forked_processes(serial):
     with ProcessPoolExecutor(2, mp_context=multiprocessing.get_context("fork")) as pool:

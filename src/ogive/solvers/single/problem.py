@@ -42,7 +42,7 @@ class Problem:
         self.points, self.frame = points, frame
         self.t = (points.u - frame.centre) / frame.reach
         self.y = (points.y - frame.level) / frame.scale
-        self.hidden = points.hidden / frame.scale / frame.scale
+        self.hidden = float(points.hidden) / frame.scale / frame.scale
         self.noise = noise_level(self.t, self.y, points.root_weight)
         if len(self.t) < points.samples and not points.is_binned:  # Repeats show the noise.
             self.noise = max(self.noise, math.sqrt(self.hidden / (points.samples - len(self.t))))
@@ -68,11 +68,14 @@ class Problem:
         """The sum of squares of an RMS error, in ranges of y."""
         return self.points.samples * error**2
 
-    def reported_loss(self, squares: Array) -> Array:
+    def reported_loss(self, squares: float) -> float:
         """Half the mean squared residual, in the user's units."""
-        scale = self.frame.scale
-        with np.errstate(over="ignore"):
-            return (squares + self.hidden) * (scale / (2 * self.points.samples)) * scale
+        return (
+            (squares + self.hidden)
+            / (2 * self.points.samples)
+            * self.frame.scale
+            * self.frame.scale
+        )
 
     def spikes(self, point: Array) -> float:
         return spike_squares(

@@ -63,14 +63,14 @@ class _Run:
 
     @property
     def loss(self) -> float:
-        return float(self.problem.reported_loss(self.state[levenberg.SQUARES]))
+        return self.problem.reported_loss(float(self.state[levenberg.SQUARES]))
 
     def iterate(self, squares: Array) -> tuple[int, int]:
         return levenberg.iterate(self.model, self.space, self.goal, self.point, self.state, squares)
 
     def advance(self, losses: Array) -> tuple[int, int]:
         taken, code = self.iterate(losses)
-        losses[:taken] = self.problem.reported_loss(losses[:taken])
+        losses[:taken] = [self.problem.reported_loss(each) for each in losses[:taken].tolist()]
         return taken, code
 
     def outcome(self, status: Status, trace: Trace) -> Candidate:

@@ -139,6 +139,13 @@ class Search:
 
 def best_of_size(problem: Problem, units: int) -> Candidate:
     """Descend from a grid. Unless that is enough, also grow networks unit by unit."""
+    if units == 1:
+        # The catalogue tries every place, so a step that explains nearly all has no rival.
+        search = Search(problem)
+        level = search.empty()
+        step = search.grow([level], 1, *breadth(1))[0]
+        if step.loss < 0.03 * level.loss:
+            return scout(problem, step, FIRM)
     best = refine(problem, best_grid(problem, units), FULL if not problem.is_noisy else FIRM)
     is_precise = best.loss < problem.loss_at(PRECISE_ERROR)
     if units == 0 or best.status == Status.EXACT or (is_precise and units > FEW_UNITS):

@@ -103,6 +103,8 @@ def _polish(problem: Problem, shrunk: Candidate) -> Candidate:
 
 def _is_sensible(problem: Problem, plain: Candidate, shrunk: Candidate) -> bool:
     """Whether heights grew only for a real gain, and nothing sprang up between the samples."""
+    if (abs(plain.point - shrunk.point) <= 0.01 * (1 + abs(shrunk.point))).all():
+        return True
     frame = problem.frame
     units = frame.units(plain.point)
     freedom = max(problem.points.samples - frame.constraints.free_count(units), 1)
