@@ -6,7 +6,8 @@ import warnings
 from functools import partial
 
 import numpy as np
-from scipy.optimize import curve_fit
+from scipy.ndimage import median_filter
+from scipy.optimize import curve_fit, least_squares
 from scipy.special import expit
 
 import ogive
@@ -157,6 +158,52 @@ def _compare(units, count, noise):
     print(f"\nTwo threads are {alone / paired:.2f} times as fast as one, with identical results.")
 
 
+def _robust(units, count, noise):
+    """SciPy is told the noise, which ogive must find. Errors are against the true curves."""
+    x, y, truth = workload(units, count, noise)
+    rng = np.random.default_rng(2)
+    y -= (rng.random(y.shape) < 0.06) * rng.uniform(0.3, 0.8, y.shape)
+    few = y[: _LOOPED // 4]
+
+    def loop(loss):
+        starts = _guesses(x, median_filter(few, (1, 5)), units)
+        return np.transpose(
+            [
+                least_squares(
+                    lambda point, curve: model(x, *point) - curve,
+                    start,
+                    lambda point, _: _jacobian(x, *point),
+                    loss=loss,
+                    f_scale=2 * noise,
+                    x_scale="jac",
+                    args=(curve,),
+                ).x
+                for curve, start in zip(few, starts, strict=True)
+            ]
+        )
+
+    fits, seconds = timed(lambda: ogive.fit_many(x, y, units, loss="robust", threads=1), 2)
+    contenders = [("ogive", count / seconds, [fits[row](x) for row in range(len(few))])]
+    for loss in "soft_l1", "cauchy":
+        found, looped = timed(partial(loop, loss), 1)
+        name = f"`least_squares` loop, {loss}"
+        contenders.append((name, len(few) / looped, model(x, *found[..., None])))
+    true_curves = model(x, *truth[: len(few)].T[..., None])
+    print_table(
+        f"Robust fits of {len(x)} points, {units} unit{'s' * (units > 1)}, 6% outliers",
+        ["Fitter", "Fits a second", "ogive's rate over it", "Median RMS error"],
+        [
+            [
+                name,
+                figure(rate),
+                figure(count / seconds / rate),
+                figure(np.median(np.sqrt(np.mean((curves - true_curves) ** 2, axis=1)))),
+            ]
+            for name, rate, curves in contenders
+        ],
+    )
+
+
 def _options():
     x, y, _ = workload(1, 100_000, 0.05)
     days, seasons, _ = workload(2, 20_000, 0.03)
@@ -175,7 +222,6 @@ def _options():
         "one unit and a slope": (x, y, 1, {"linear": True}),
         "size chosen, 12 points": (x, y, None, {}),
         "size chosen, 46 points": (days, seasons, None, {}),
-        "two units, robust": (days, seasons[:50], 2, {"loss": "robust"}),
     }
     rows = []
     for name, (at, curves, units, options) in cases.items():
@@ -187,4 +233,6 @@ def _options():
 def run() -> None:
     _compare(1, 1_000_000, 0.05)
     _compare(2, 200_000, 0.03)
+    _robust(1, 50_000, 0.05)
+    _robust(2, 20_000, 0.03)
     _options()

@@ -11,6 +11,8 @@ X, STEPS, STEP_TRUTH = workload(1, 40, 0.03)
 DAYS, SEASONS, SEASON_TRUTH = workload(2, 24, 0.02)
 RNG = np.random.default_rng(5)
 DATES = np.datetime64("2021-03-01") + (X * 864_000).astype("timedelta64[s]")
+ROBUST = {"loss": "robust"}
+SPOILT, CLOUDY = STEPS + (np.arange(12) == 10), SEASONS - 0.5 * (np.arange(46) % 11 == 3)
 ARRAYS = ("midpoint", "width", "height", "offset", "units", "rmse", "status", "ok")
 
 
@@ -81,7 +83,17 @@ CASES = {
     ),
     "limits by unit": (DAYS, SEASONS, None, {"bounds": {"height": [(-1, 0), (0, 1)]}}),
     "monotone": (X, STEPS, 1, {"monotone": "increasing", "linear": True}),
-    "robust": (X, STEPS[:4] + (np.arange(12) == 10), 1, {"loss": "robust"}),
+    "robust": (X, SPOILT, 1, ROBUST),
+    "robust, size chosen": (DAYS, CLOUDY, None, ROBUST),
+    "robust, gaps": (DAYS, np.where(np.eye(24, 46, 20), np.nan, CLOUDY), 2, ROBUST),
+    "robust, sigma": (DAYS, CLOUDY, 2, ROBUST | {"sigma": np.linspace(1, 2, 46), "linear": True}),
+    "robust, replicates": (
+        np.tile(X, 2),
+        np.hstack([SPOILT, STEPS + 0.02 * np.sin(9 * X)]),
+        1,
+        ROBUST,
+    ),
+    "robust, zero dose": (np.append(0, np.exp(X[1:])), SPOILT, 1, ROBUST | {"xscale": "log"}),
 }
 
 
@@ -106,6 +118,19 @@ def test_agrees_with_fit(case):
             np.testing.assert_allclose(getattr(fits.stderr, name)[at], error, rtol=1e-2)
 
 
+def test_outliers_leave_no_trace_in_curves_without_noise():
+    clean = model(DAYS, *SEASON_TRUTH.T[..., None])
+    fits = ogive.fit_many(DAYS, clean + CLOUDY - SEASONS, 2, loss="robust")
+    np.testing.assert_allclose(fits.midpoint, SEASON_TRUTH[:, 2::3], rtol=1e-7)
+
+
+def test_units_overlap_where_a_wrong_midpoint_makes_that_best():
+    x, y, _ = workload(2, 60, 0.03, seed=8)
+    fixed = {"midpoint": [190, None]}
+    alone = np.array([ogive.fit(x, each, 2, fixed=fixed).rmse for each in y])
+    assert (ogive.fit_many(x, y, 2, fixed=fixed).rmse < 1.02 * alone).all()
+
+
 def test_a_slope_does_not_lure_the_step_to_the_wrong_end():
     x, y, _ = workload(1, 300, 0.03)
     sloped = ogive.fit_many(x, y + 0.2 * x, 1, linear=True)
@@ -120,7 +145,13 @@ def test_two_steps_that_go_the_same_way():
 
 @pytest.mark.parametrize(
     ("units", "options"),
-    [(1, {}), (2, {"bounds": {"height": (-0.6, 0.6)}}), (None, {"max_units": 3})],
+    [
+        (1, {}),
+        (2, {"bounds": {"height": (-0.6, 0.6)}}),
+        (None, {"max_units": 3}),
+        (2, ROBUST),
+        (None, ROBUST | {"max_units": 2}),
+    ],
 )
 def test_a_result_does_not_depend_on_company_or_threads(units, options):
     x, y, _ = workload(2, 1200, 0.1)

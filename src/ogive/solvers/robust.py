@@ -1,4 +1,9 @@
-"""Weights that set outliers aside: Tukey's biweight, by iterative reweighting."""
+"""Weights that set outliers aside: Tukey's biweight, by iterative reweighting.
+
+Arrays may have leading axes, with one entry for each curve. A residual is NaN at a gap.
+"""
+
+from typing import Any
 
 import numpy as np
 
@@ -11,48 +16,65 @@ _MEDIAN_DEVIATION = 0.6745  # Of normal noise.
 
 def first_weights(samples: Samples) -> Array:
     """Root weights from a running median, so that the search does not spend units on outliers."""
-    order = np.lexsort((samples.y, samples.u))
-    y = samples.y[order]
-    half = 2 if len(y) < 30 else 3
-    if len(y) <= 2 * half:
-        return np.ones(len(y))
-    windows = np.lib.stride_tricks.sliding_window_view(np.pad(y, half, "reflect"), 2 * half + 1)
-    residual, step = np.empty(len(y)), np.empty(len(y))
-    residual[order] = y - np.sort(windows, axis=1)[:, half]
-    # On a slope the median is the sample itself, so the scale comes from neighbours' differences.
-    step[order] = np.diff(y, prepend=y[1]) / np.sqrt(2)
     weight = 1.0 if samples.root_weight is None else samples.root_weight
+    return median_weights(samples.u, samples.y, weight)
+
+
+def median_weights(u: Array, y: Array, root_weight: Array | float) -> Array:
+    """The first weights of curves that have no gaps."""
+    half = 2 if y.shape[-1] < 30 else 3
+    if y.shape[-1] <= 2 * half:
+        return np.ones(y.shape)
+    order = np.lexsort((y, u))
+    y = np.take_along_axis(y, order, -1)
+    padded = np.concatenate([y[..., half:0:-1], y, y[..., -2 : -2 - half : -1]], -1)
+    windows = np.lib.stride_tricks.sliding_window_view(padded, 2 * half + 1, -1)
+    residual, step = np.empty(y.shape), np.empty(y.shape)
+    np.put_along_axis(residual, order, y - np.sort(windows)[..., half], -1)
+    # On a slope the median is the sample itself, so the scale comes from neighbours' differences.
+    np.put_along_axis(step, order, np.diff(y, prepend=y[..., 1:2]) / np.sqrt(2), -1)
     # A little weight is left, since a sharp peak also stands out from the median.
-    return np.maximum(_biweight(residual * weight, noise_scale(step * weight, 0)), 0.02)
+    return np.maximum(_biweight(residual * root_weight, noise_scale(step * root_weight, 0)), 0.02)
 
 
-def next_weights(residual: Array, parameters: float, rounding: float) -> Array:
+def next_weights(residual: Array, parameters: Any, rounding: Any) -> Array:
     """Root weights from a fit's weighted residuals."""
-    return _biweight(residual, max(noise_scale(residual, parameters), rounding))
+    return _biweight(residual, np.maximum(noise_scale(residual, parameters), rounding))
 
 
-def noise_scale(residual: Array, parameters: float) -> float:
+def noise_scale(residual: Array, parameters: Any) -> Any:
     """The standard deviation of the noise, whatever the outliers."""
-    size = abs(residual)
+    size = np.atleast_2d(abs(residual))
+    count = _present(size)
     # A fit can bring as many residuals to zero as it has parameters.
-    middle = min(int(len(size) + parameters) // 2, len(size) - 1)
-    scale = np.partition(size, middle)[middle] / _MEDIAN_DEVIATION
+    middle = np.minimum((count + parameters).astype(int) // 2, count - 1)
+    size = np.sort(size) if residual.ndim > 1 else np.partition(size, middle)
+    scale = size[np.arange(len(size)), middle] / _MEDIAN_DEVIATION
     # Readings that are mostly tied, such as counts, still differ by noise.
-    return float(scale or np.quantile(size, 0.9) / 1.645)
+    for length in set(count[scale == 0].tolist()):
+        tied = (scale == 0) & (count == length)
+        scale[tied] = np.quantile(size[tied, :length], 0.9, axis=1) / 1.645
+    return scale if residual.ndim > 1 else scale.item()
 
 
-def _biweight(residual: Array, scale: float) -> Array:
+def _biweight(residual: Array, scale: Any) -> Array:
+    cutoff = _CUTOFF * np.asarray(scale)[..., None] + 1e-300
     with np.errstate(over="ignore"):
-        return np.asarray(np.maximum(1 - np.square(residual / (_CUTOFF * scale + 1e-300)), 0.0))
+        return np.asarray(np.maximum(1 - np.square(residual / cutoff), 0.0))
 
 
-def effective_noise(residual: Array, trust: Array, parameters: float) -> float:
+def effective_noise(residual: Array, trust: Array, parameters: float) -> Any:
     """The noise at which weighted least squares would be as uncertain as the robust fit.
 
     This is Huber's formula, Σψ²/(n − p) over (mean ψ′)², with his correction for few samples.
     """
-    influence, slope = residual * trust**2, trust * (5 * trust - 4)
-    mean_slope = max(slope.mean(), 0.1)
-    correction = 1 + parameters / len(trust) * slope.var() / mean_slope**2
-    variance = influence @ influence / (len(trust) - parameters) * np.mean(trust**2)
-    return float(correction * np.sqrt(variance) / mean_slope)
+    count = _present(residual)
+    influence, slope = np.nan_to_num(residual * trust**2), trust * (5 * trust - 4)
+    mean_slope = np.maximum(np.nanmean(slope, -1), 0.1)
+    correction = 1 + parameters / count * np.nanvar(slope, -1) / mean_slope**2
+    variance = np.vecdot(influence, influence) / (count - parameters) * np.nanmean(trust**2, -1)
+    return correction * np.sqrt(variance) / mean_slope
+
+
+def _present(residual: Array) -> Any:
+    return residual.shape[-1] - np.isnan(residual).sum(axis=-1)

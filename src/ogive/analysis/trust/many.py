@@ -19,8 +19,10 @@ from ogive.analysis.trust.verdict import verdict
 from ogive.kernels.many import curves as at
 from ogive.model.arrays import Array
 from ogive.model.network import Parameters
+from ogive.solvers import robust
 from ogive.solvers.driver import STATUS_OF_CODE
 from ogive.solvers.many.crowd import Candidates, Crowd
+from ogive.solvers.many.rounds import residuals, trust_in
 
 
 class Judgement(NamedTuple):
@@ -35,24 +37,38 @@ class CrowdAssessment:
 
     @np.errstate(all="ignore")
     def __init__(
-        self, crowd: Crowd, fits: Candidates, parameters: Parameters, absolute_sigma: bool
+        self,
+        crowd: Crowd,
+        fits: Candidates,
+        parameters: Parameters,
+        absolute_sigma: bool,
+        is_robust: bool,
     ) -> None:
         self.crowd, self.rows, self.parameters = crowd, fits.rows, parameters
+        self.model = model = Coordinates(parameters, crowd.constraints)
+        self.trusted, spent = crowd.facts[fits.rows, at.POINTS], int(model.free.sum())
+        if is_robust:
+            each = residuals(crowd, fits)
+            trust = trust_in(each, spent, self.trusted)
+            crowd.reweigh(fits.rows, trust)
+            self.trusted -= np.sum(trust == 0, axis=1)
         self.facts = facts = np.ascontiguousarray(crowd.facts.take(fits.rows, axis=0).T)
         self.residual, self.squares, table = crowd.examine(fits, RANK_TOLERANCE)
-        self.model = model = Coordinates(parameters, crowd.constraints)
-        self.freedom = facts[at.POINTS] - model.free.sum()
+        self.freedom = self.trusted - spent
         # Like the residuals, the noise is in scales of y.
-        variance = (self.squares + facts[at.HIDDEN]) / self.freedom
-        self.noise = np.where(self.freedom > 0, np.sqrt(variance), np.inf)
+        noise = effective = np.sqrt((self.squares + facts[at.HIDDEN]) / self.freedom)
+        if is_robust:
+            noise = robust.noise_scale(each, spent)
+            effective = robust.effective_noise(each, trust, spent)
+        self.noise, effective = np.where(self.freedom > 0, [noise, effective], np.inf)
         if absolute_sigma:
-            self.noise = facts[at.SIGMA] / facts[at.SCALE]
+            self.noise = effective = facts[at.SIGMA] / facts[at.SCALE]
 
         terms, units = crowd.terms, fits.units
         order = np.r_[terms + units : terms + 3 * units, terms : terms + units, :terms]
         inverse = with_open_rows(table[..., :-1]) / table[..., -1:]
         self.root = np.zeros((len(table), len(model.free), len(order)))
-        self.root[:, : len(order)] = scaled(inverse, self.noise)[:, order]
+        self.root[:, : len(order)] = scaled(inverse, effective)[:, order]
         self.stderr = model.standard_errors(self.root)
 
     @np.errstate(all="ignore")
@@ -99,7 +115,8 @@ class CrowdAssessment:
             bias = parameters.bias - parameters.weight * zero[:, None]
             parameters, zero = parameters._replace(bias=bias), np.zeros(len(zero))
         root_weight = root_weight * scale[:, None]
-        level = np.sum(root_weight**2 * y, axis=1) / facts[at.POINTS]
+        y, weight = y - facts[at.LEAST][:, None], root_weight**2
+        level = np.sum(weight * y, axis=1) / np.sum(weight, axis=1)
         y_range = facts[at.MOST] - facts[at.LEAST]
         spread = np.sum(((y - level[:, None]) * root_weight) ** 2, axis=1)
         return Evidence(
@@ -110,11 +127,11 @@ class CrowdAssessment:
             np.multiply(self.residual, scale[:, None], order="F"),
             (facts[at.LOW] - zero, facts[at.HIGH] - zero),
             y_range,
-            rounding=np.finfo(float).eps * np.maximum(abs(level), y_range),
+            rounding=np.finfo(float).eps * np.maximum(abs(level + facts[at.LEAST]), y_range),
             explained=spread - self.squares * scale**2,
             variance=(self.noise * scale) ** 2,
             freedom=self.freedom,
-            scatter=(facts[at.HIDDEN] * scale**2, facts[at.POINTS] - facts[at.PLACES]),
+            scatter=(facts[at.HIDDEN] * scale**2, self.trusted - facts[at.PLACES]),
             is_size_chosen=is_size_chosen,
             root_weight=root_weight,
         )

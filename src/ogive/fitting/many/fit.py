@@ -1,6 +1,7 @@
 """The verb for many curves."""
 
 import dataclasses
+import functools
 import threading
 from collections.abc import Callable
 from typing import Any, Literal
@@ -13,11 +14,22 @@ from ogive.fitting.inputs import LARGEST_VALUE
 from ogive.fitting.many.found import BAD_VALUES, FLAT, NO_DATA, TOO_FEW_POINTS, Found
 from ogive.fitting.many.inputs import Request, read_request
 from ogive.fitting.many.result import Fits
-from ogive.kernels.many.curves import FIRST_PLACE, LEAST, MOST, PLACES, POINTS, SCALE, ZERO
+from ogive.kernels.many.curves import (
+    FIRST_PLACE,
+    HIGH,
+    LEAST,
+    LOW,
+    MOST,
+    PLACES,
+    POINTS,
+    SCALE,
+    ZERO,
+)
 from ogive.kernels.rules import RUNNING
 from ogive.model.arrays import Array, as_count, finite_floats
 from ogive.solvers.constraints import Constraints
 from ogive.solvers.many.crowd import Candidates, Crowd, Rows
+from ogive.solvers.many.rounds import robust_fits
 from ogive.solvers.many.search import MOST_UNITS, best_of_size
 from ogive.solvers.many.size import choose_sizes
 from ogive.solvers.single.solve import solve
@@ -95,6 +107,7 @@ def fit_many(
         left.extend(outcome[1])
 
     pieces = 6 if given.units is None else max(given.units - 1, 1) ** 2
+    pieces *= 3 if given.robust else 1
     in_threads(job.fit_block, given.blocks(threads, pieces), threads, collect)
     for row in left:
         job.fit_alone(row)
@@ -127,8 +140,9 @@ class _Job:
         found.clear(block, np.where(is_flat, FLAT, code), facts[:, ZERO])
         is_left = code == RUNNING
         suits = is_left & (facts[:, POINTS] <= _LONGEST) & ((request.units or 0) <= MOST_UNITS)
-        suits &= is_flat | (not request.robust)
-        for fits in self._fit_in_lanes(crowd, suits, is_flat):
+        rows, search = np.flatnonzero(suits), functools.partial(self._search, crowd, is_flat)
+        is_chosen = request.units is None
+        for fits in robust_fits(crowd, rows, search, is_chosen) if request.robust else search(rows):
             is_sound = _is_sound(crowd, fits)
             fits = fits if is_sound.all() else fits.at(np.flatnonzero(is_sound))
             found.keep(block.start, fits, crowd.midpoints(fits))
@@ -138,6 +152,7 @@ class _Job:
         left = block.start + np.flatnonzero(is_left)
         return len(code) - len(left), left.tolist()
 
+    @np.errstate(all="raise", under="ignore")
     def fit_alone(self, row: int) -> None:
         found, was_flat = self.found, self.found.code[row] == FLAT
         try:
@@ -147,24 +162,24 @@ class _Job:
             solution, most = solve(task), self.max_units
             if task.units is None and most is not None and solution.network.units > most:
                 solution = solve(dataclasses.replace(task, units=most))
-        except ValueError:  # Its numbers are beyond the range of floats.
+            is_in_range = abs(solution.network.at_u(task.samples.u)).max() <= 10 * LARGEST_VALUE
+        except (ValueError, ArithmeticError):
+            is_in_range = False
+        if not is_in_range:  # Of floats, perhaps because of a limit that is far from the data.
             found.code[row] = BAD_VALUES
             return
         found.keep_solution(row, solution)
         if was_flat or self._is_level(solution.network.units):
             found.code[row] = FLAT
 
-    def _fit_in_lanes(
-        self, crowd: Crowd, suits: NDArray[np.bool_], is_flat: NDArray[np.bool_]
-    ) -> list[Candidates]:
-        if not suits.any():
+    def _search(self, crowd: Crowd, is_flat: NDArray[np.bool_], rows: Rows) -> list[Candidates]:
+        if not len(rows):
             return []
         if self.request.units is not None:
-            return [best_of_size(crowd, np.flatnonzero(suits), self.request.units)]
-        is_level = suits & is_flat & self._may_be_level
-        rows: Rows = np.flatnonzero(suits & ~is_level)
-        level = best_of_size(crowd, np.flatnonzero(is_level), 0)
-        return [level, *choose_sizes(crowd, rows, self.max_units)]
+            return [best_of_size(crowd, rows, self.request.units)]
+        is_level = is_flat[rows] & self._may_be_level
+        level = best_of_size(crowd, rows[is_level], 0)
+        return [level, *choose_sizes(crowd, rows[~is_level], self.max_units)]
 
     @property
     def _may_be_level(self) -> bool:
@@ -184,7 +199,9 @@ class _Job:
         code[points < crowd.constraints.free_count(units)] = TOO_FEW_POINTS
         code[facts[:, PLACES] - facts[:, FIRST_PLACE] <= needs_span] = TOO_FEW_POINTS
         code[points == 0] = NO_DATA
-        code[(points < 0) | (facts[:, SCALE] < 1 / LARGEST_VALUE)] = BAD_VALUES
+        span = facts[:, HIGH] - facts[:, LOW]
+        least_range = np.minimum(facts[:, SCALE], np.where(span > 0, span, 1.0))
+        code[(points < 0) | (least_range < 1 / LARGEST_VALUE)] = BAD_VALUES
         return code
 
     def _is_flat(self, facts: Array, y: NDArray[Any]) -> NDArray[np.bool_]:
@@ -204,6 +221,8 @@ class _Job:
 def _is_sound(crowd: Crowd, fits: Candidates) -> NDArray[np.bool_]:
     """Normal equations cannot follow heights that cancel to the precision of data without noise."""
     is_sound = (fits.code != RUNNING) & np.isfinite(fits.loss)
+    if crowd.constraints.linear:
+        is_sound &= np.isfinite(fits.points[:, 1])
     precise = np.flatnonzero(fits.squares < 1e-8 * crowd.facts[fits.rows, POINTS])
     heights = abs(fits.parts[0, precise]).sum(axis=1)
     is_sound[precise] &= heights < 30 * crowd.facts[fits.rows[precise], SCALE]

@@ -19,7 +19,7 @@ from ogive.fitting.inputs import (
     read_x,
 )
 from ogive.kernels.lanes import WIDTH
-from ogive.kernels.many.curves import FACTS, HIGH, LOW, ZERO, Curves, condense_curves
+from ogive.kernels.many.curves import FACTS, HIGH, LOW, ZERO, Curves, Readings
 from ogive.model.arrays import Array, as_floats
 from ogive.model.axis import Axis, holds_dates
 from ogive.solvers.constraints import Constraints
@@ -62,11 +62,11 @@ class Request:
         sigma = np.ones((1, y.shape[1])) if self.sigma is None else _part(self.sigma, block)
         u = self.axis.to_u(x)
         if self.axis.scale == "log":
-            u = np.where(x < 0, np.inf, u)
+            u = np.where((x < 0) | (x > LARGEST_VALUE), np.inf, u)
         elif self.axis.scale == "linear" and not self.is_x_shared:
             u = np.where(u < -LARGEST_VALUE, np.inf, u)
         arrays = [u, y, sigma if is_weighted else np.sign(sigma)]
-        if (u < np.fmax.accumulate(u, axis=1)).any():
+        if not ((u[:, :-1] <= u[:, 1:]) | np.isnan(u[:, 1:])).all():
             order = np.argsort(u, axis=1, kind="stable")
             arrays = [np.take_along_axis(each, order, axis=1) for each in arrays]
         if len(getattr(memory, "facts", ())) < len(y):  # Fresh pages cost a third of a fit's time.
@@ -76,10 +76,10 @@ class Request:
             )
         curves = Curves(memory.samples[: len(y)], memory.facts[: len(y)])
         u, y, sigma = (np.require(each, float, ["C", "W", "A"]) for each in arrays)
-        condense_curves(u, y, sigma, LARGEST_VALUE, ZERO_DOSE, curves)
+        crowd = Crowd(Readings(u, y, sigma, LARGEST_VALUE, ZERO_DOSE), curves, self.constraints)
         if not self.is_x_shared:
             curves.facts[:, ZERO] = self._own_origin(curves.facts[:, LOW], curves.facts[:, HIGH])
-        return Crowd(curves, self.constraints)
+        return crowd
 
     def _own_origin(self, low: Array, high: Array) -> Array | float:
         """With x given curve by curve, each has an origin near its data, as it would in `fit`."""
@@ -91,11 +91,13 @@ class Request:
 
     def task(self, row: int, zero: float) -> Task:
         """One curve as `fit` would pose it, on the axis whose origin lies at u = zero."""
-        x, sigma = (
-            None if each is None else each[min(row, len(each) - 1)] for each in (self.x, self.sigma)
-        )
-        assert x is not None
-        samples = read_samples(x, self.y[row], sigma, _xscale(self.axis), centred=False)
+        x, y = _part(self.x, row).ravel(), self.y[row]
+        sigma = None if self.sigma is None else _part(self.sigma, row).ravel()
+        # Whatever else stands at a gap is no fault.
+        is_gap = np.isnan(x) | np.isnan(y) | (sigma is not None and np.isnan(sigma))
+        x, y = np.where(is_gap, x[is_gap.argmin()], x), np.where(is_gap, np.nan, y)
+        sigma = None if sigma is None else np.where(is_gap, np.nan, sigma)
+        samples = read_samples(x, y, sigma, _xscale(self.axis), centred=False)
         axis = Axis(self.axis.scale, float(np.add(self.axis.origin, zero)))
         shift = np.subtract(samples.axis.origin, axis.origin)
         samples = dataclasses.replace(
@@ -173,7 +175,7 @@ def _as_rows(values: NDArray[Any], name: str, shape: tuple[int, ...], along: int
     )
 
 
-def _part(rows: NDArray[Any], block: slice) -> NDArray[Any]:
+def _part(rows: NDArray[Any], block: slice | int) -> NDArray[Any]:
     return rows if len(rows) == 1 else rows[block]
 
 

@@ -22,6 +22,7 @@ from ogive.model.arrays import Array
 from ogive.model.network import Network, Parameters
 from ogive.solvers.driver import STATUS_OF_CODE, History, Stretch
 from ogive.solvers.many.crowd import Candidates, Crowd
+from ogive.solvers.many.rounds import trust_in
 from ogive.solvers.solution import Solution
 from ogive.solvers.threads import in_threads
 
@@ -195,10 +196,16 @@ class Fits:
         parameters = found.parameters(row, found.units[row])
         network = Network.on_axis(task.samples.axis, parameters, task.samples.domain)
         status = STATUS_OF_CODE[int(_solver_code(found.code[row]))]
-        residual = task.samples.y - network.at_u(task.samples.u)
-        weight = 1.0 if task.samples.root_weight is None else task.samples.root_weight
-        end = Stretch(np.array([np.mean((residual * weight) ** 2) / 2]), np.empty(0))
-        return Fit.of(task, Solution(network, status, History((end,), lambda _: network)))
+        samples, trust = task.samples, None
+        weight = 1.0 if samples.root_weight is None else samples.root_weight
+        residual = (samples.y - network.at_u(samples.u)) * weight
+        if task.robust:
+            scale = np.ptp(samples.y) or abs(samples.y[0]) or 1.0
+            free = task.constraints.free_count(network.units)
+            trust = trust_in(residual / scale, free, len(samples))
+            residual *= trust
+        end = Stretch(np.array([np.mean(residual**2) / 2]), np.empty(0))
+        return Fit.of(task, Solution(network, status, History((end,), lambda _: network), trust))
 
     def _for_groups(
         self, job: Callable[[Crowd, Candidates, NDArray[np.intp]], None], is_weighted: bool = True
@@ -246,7 +253,7 @@ class Fits:
 
         def assess(crowd: Crowd, fits: Candidates, rows: NDArray[np.intp]) -> None:
             parameters = found.parameters(rows, fits.units)
-            group = CrowdAssessment(crowd, fits, parameters, request.absolute_sigma)
+            group = CrowdAssessment(crowd, fits, parameters, request.absolute_sigma, request.robust)
             enter(rows, group.stderr_from(self._origin[rows]))
             codes = _solver_code(found.code[rows])
             verdicts.append((rows, *group.verdicts(codes, self.is_size_chosen)))

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from ogive.kernels.many import levenberg, starts
 from ogive.kernels.many.bundle import Bundle, Layout, new_bundle
-from ogive.kernels.many.curves import LEAST, PLACES, ZERO, Curves
+from ogive.kernels.many.curves import LEAST, PLACES, ZERO, Curves, Readings, condense_curves
 from ogive.kernels.many.errors import examine
 from ogive.kernels.many.levenberg import CODE, LOSS, SQUARES, Effort
 from ogive.model.arrays import Array
@@ -50,6 +50,9 @@ class Candidates(NamedTuple):
     def at(self, which: Rows) -> "Candidates":
         return Candidates._make(np.take(each, which, axis=0) for each in self)
 
+    def joined(*groups: "Candidates") -> "Candidates":
+        return Candidates._make(map(np.concatenate, zip(*groups, strict=True)))
+
     def copy(self) -> "Candidates":
         return Candidates(self.rows, self.points.copy(), self.outcomes.copy())
 
@@ -70,11 +73,18 @@ class Candidates(NamedTuple):
 class Crowd:
     """Curves under one set of constraints. One thread uses it at a time."""
 
-    def __init__(self, curves: Curves, constraints: Constraints) -> None:
+    def __init__(self, readings: Readings, curves: Curves, constraints: Constraints) -> None:
+        """`curves` is the memory into which the readings are condensed."""
+        self.readings = readings
         self.curves, self.facts, self.constraints = curves, curves.facts, constraints
         self.terms = 1 + constraints.linear
         self.is_listed = bool(constraints.listed_units)
         self._layouts: dict[int, Layout] = {}
+        self.reweigh(np.arange(len(readings.y)), np.ones((1, readings.y.shape[1])))
+
+    def reweigh(self, rows: Rows, trust: Array) -> None:
+        """Give the readings of these curves further root weights, in place of any before."""
+        condense_curves(self.readings, rows, np.ascontiguousarray(trust), self.curves)
 
     def unsolved(self, rows: Rows, units: int = 0) -> Candidates:
         """Level lines, with room for units."""

@@ -3,6 +3,7 @@
 Most curves are settled by one short path. Those left in doubt get a wider search.
 """
 
+import itertools
 from collections.abc import Iterator
 
 import numpy as np
@@ -24,6 +25,7 @@ SCOUT = Effort(steps=15, tolerance=1e-3, height_limit=10.0)
 FULL = Effort(steps=200, tolerance=1e-11, height_limit=1e4)
 
 _LOOK = GLANCE._replace(steps=0)
+_LOOSE = SCOUT._replace(height_limit=100.0)  # For units that are meant to overlap.
 _HOPELESS = 2.5  # A start with so many times the best loss is not followed.
 _COARSE, _MEDIUM, _FINE = 8, 16, 64  # Gaps in the grid of places for a new unit.
 
@@ -33,7 +35,7 @@ def best_of_size(crowd: Crowd, rows: Rows, units: int) -> Candidates:
     if units:
         first = _starts(crowd, _with_room(crowd, start), 0, 1, _COARSE if units == 1 else _MEDIUM)
         start = _grown_to(crowd, next(first), units)
-    return reconsider(crowd, crowd.descend(start, FULL), FULL)
+    return reconsider(crowd, crowd.descend(start, FULL), FULL, is_thorough=True)
 
 
 def grow(crowd: Crowd, parents: Candidates) -> Candidates:
@@ -64,17 +66,20 @@ def _with_room(crowd: Crowd, parents: Candidates) -> Candidates:
 
 def least(crowd: Crowd, starts: Iterator[Candidates], effort: Effort) -> Candidates:
     """Descend from rival starts for the same curves, and keep the best of each."""
-    best = crowd.descend(next(starts), effort)
-    for start in starts:
-        best.accept(np.arange(len(best.rows)), crowd.descend(start, effort))
-    return best
+    rivals = list(starts)
+    found = crowd.descend(Candidates.joined(*rivals), effort)
+    # A later start must be better by more than rounding.
+    loss = found.loss.reshape(len(rivals), -1) * (1 + 1e-5 * np.arange(len(rivals))[:, None])
+    return found.at(np.fmin(loss, np.inf).argmin(axis=0) * loss.shape[1] + np.arange(loss.shape[1]))
 
 
-def reconsider(crowd: Crowd, best: Candidates, effort: Effort) -> Candidates:
+def reconsider(
+    crowd: Crowd, best: Candidates, effort: Effort, is_thorough: bool = False
+) -> Candidates:
     """Where a fit is in doubt, begin again elsewhere, and place each unit anew while that helps."""
 
-    def challenge(which: Rows, starts: Iterator[Candidates]) -> None:
-        rival = least(crowd, starts, SCOUT)
+    def challenge(which: Rows, starts: Iterator[Candidates], scout: Effort = SCOUT) -> None:
+        rival = least(crowd, starts, scout)
         close = np.flatnonzero(rival.squares < 1.1 * best.squares[which])
         best.accept(which[close], crowd.descend(rival.at(close), effort))
 
@@ -85,6 +90,9 @@ def reconsider(crowd: Crowd, best: Candidates, effort: Effort) -> Candidates:
         )
         next(firsts)  # That path has been taken.
         challenge(doubtful, (_grown_to(crowd, first, best.units) for first in firsts))
+        if is_thorough and len(misfits := doubtful[_has_shape(crowd, best.at(doubtful))]):
+            pairs = _overlapping(crowd, best.rows[misfits])
+            challenge(misfits, (_grown_to(crowd, pair, best.units) for pair in pairs), _LOOSE)
     for _ in range(min(best.units, 3)):
         if not len(doubtful):
             break
@@ -106,10 +114,14 @@ def _is_doubtful(crowd: Crowd, found: Candidates) -> NDArray[np.bool_]:
     # On a slope, a step has a rival that goes the other way at the other end.
     is_doubtful = is_odd.any(axis=0) | crowd.constraints.linear
     if found.units > 1:
-        is_doubtful |= serial_correlation(crowd.examine(found)[0]) > 1.5
+        is_doubtful |= _has_shape(crowd, found)
     if crowd.constraints.limits:
         is_doubtful |= crowd.is_at_limit(found)
     return np.asarray(is_doubtful & (found.squares > 1e-26 * facts[POINTS]))
+
+
+def _has_shape(crowd: Crowd, found: Candidates) -> NDArray[np.bool_]:
+    return serial_correlation(crowd.examine(found)[0]) > 1.5
 
 
 def _starts(
@@ -128,6 +140,17 @@ def _starts(
             yield _split(crowd, parents, other, slot)
             if is_wide and crowd.is_listed:  # Each may have taken the other's job.
                 yield _swapped(crowd, parents, other, slot)
+
+
+def _overlapping(crowd: Crowd, rows: Rows) -> Iterator[Candidates]:
+    """Pairs of units that draw a shape by their difference, which neither hints at alone."""
+    low, high = crowd.facts[rows, LOW, None], crowd.facts[rows, HIGH, None]
+    signs = ((1, -1) if each.all() else (1,) for each in crowd.constraints.signs(2).T)
+    places, steepness = (0.25, 0.5, 0.75), ((5, 12), (12, 5))
+    for place, weights, sign in itertools.product(places, steepness, itertools.product(*signs)):
+        start = crowd.unsolved(rows, 2)
+        start.parts[1] = np.multiply(sign, weights) / (high - low)
+        yield _placed(crowd, start, low + (high - low) * place)
 
 
 def _split(crowd: Crowd, parents: Candidates, unit: int, slot: int) -> Candidates:

@@ -54,14 +54,15 @@ def _pruned(crowd: Crowd, winners: list[Candidates], best: "_Best") -> list[Cand
     for group in reversed(winners):
         group = group.at(np.flatnonzero(best.units[group.rows] == group.units))
         if pruned is not None:
-            group = Candidates._make(map(np.concatenate, zip(group, pruned, strict=True)))
+            group = group.joined(pruned)
         pruned, is_kept = None, np.ones(len(group.rows), dtype=bool)
         if group.units > 1:
             pruned = least(crowd, (group.without(unit) for unit in range(group.units)), SCOUT)
             is_kept = ~(best.lead(pruned) > 0)
             pruned = pruned.at(np.flatnonzero(~is_kept))
             best.score[pruned.rows] -= best.lead(pruned)
-        found.append(_polished(crowd, group.at(np.flatnonzero(is_kept))))
+        kept = group.at(np.flatnonzero(is_kept))
+        found.append(polished(crowd, kept, crowd.descend(kept.copy(), FULL)))
     return found
 
 
@@ -93,9 +94,8 @@ class _Best:
         )
 
 
-def _polished(crowd: Crowd, shrunk: Candidates) -> Candidates:
-    """Drop the ridge that guided the search, unless heights then soar for no real gain."""
-    plain = crowd.descend(shrunk.copy(), FULL)
+def polished(crowd: Crowd, shrunk: Candidates, plain: Candidates) -> Candidates:
+    """The fits without the ridge that guided the search, unless heights soar for no real gain."""
     freedom = crowd.facts[plain.rows, POINTS] - crowd.constraints.free_count(plain.units)
     has_soared = abs(plain.parts[0]).sum(axis=1) > 10 * abs(shrunk.parts[0]).sum(axis=1)
     is_idle = (shrunk.squares - plain.squares) * freedom < 4 * plain.squares
