@@ -1,9 +1,9 @@
-"""Fit a graphite electrode's open-circuit potential, and discharge a cell with it in PyBaMM.
+"""Fit an electrode's open-circuit potential, and discharge a cell with it in PyBaMM.
 
     python examples/electrode_pybamm.py [FILE]
 
-FILE holds stoichiometry and potential in volts. Without it, the curve is the LG M50 measurement
-that comes with PyBaMM (Chen et al., J. Electrochem. Soc. 167, 080534, 2020).
+FILE holds stoichiometry and potential in volts, for either electrode of an LG M50 cell. Without it,
+the curve is the graphite one in PyBaMM (Chen et al., J. Electrochem. Soc. 167, 080534, 2020).
 """
 
 import os
@@ -43,7 +43,8 @@ def discharge(changes):
     return simulation.solve([0, 4000])  # At 1C, until the voltage reaches its lower limit.
 
 
-published, fitted = discharge({}), discharge({"Negative electrode OCP [V]": fitted_potential})
+electrode = "Positive" if np.median(potential) > 2 else "Negative"
+published, fitted = discharge({}), discharge({f"{electrode} electrode OCP [V]": fitted_potential})
 for label, solution in ("published", published), ("fitted", fitted):
     print(f"With the {label} formula: {solution['Discharge capacity [A.h]'].entries[-1]:.3f} A·h")
 times = np.linspace(0, min(published.t[-1], fitted.t[-1]), 500)

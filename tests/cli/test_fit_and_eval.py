@@ -77,6 +77,19 @@ def test_json_is_the_librarys_fit(flags, rows, options):
         np.testing.assert_array_equal(printed[name], getattr(fit.network, name))
 
 
+def test_replicate_columns_are_pooled_and_outliers_named():
+    noise = 0.02 * np.random.default_rng(1).normal(size=41)
+    second = Y + noise + 5 * (np.arange(41) == 7)
+    np.savetxt(
+        "wide.csv", np.column_stack([X, Y, second]), delimiter=",", header="t,a,b", comments=""
+    )
+    result = run("fit wide.csv --y a --y b --loss robust --json")
+    pooled = ogive.fit(np.tile(X, 2), np.append(Y, second), loss="robust")
+    assert (json.loads(result.stdout)["rmse"], pooled.outliers.tolist()) == (pooled.rmse, [48])
+    assert "Set aside as outliers: line 9 of 'b'" in result.stderr
+    assert "Not used: 3 'b'" in run("fit wide.csv").stderr
+
+
 def test_crossings():
     printed = json.loads(run("fit curve.csv --json --ec 50 --crossing 9").stdout)
     assert printed["crossings"]["EC50"][0]["x"] == pytest.approx(printed["midpoint"][0])
@@ -124,7 +137,8 @@ def test_dates():
         ("fit curve.csv --fixed width", "NAME=VALUE"),
         ("fit curve.csv --bounds width=1", "LOW:HIGH"),
         ("fit curve.csv --save ./curve.csv", "is an input"),
-        ("fit curve.csv --save a.png --plot a.png", "another output"),
+        ("fit curve.csv --save a.jpg --plot a.jpg", "another output"),
+        ("fit curve.csv --save model.c", "--save writes JSON"),
         ("fit curve.csv --save nowhere/m.json", "no folder"),
         ("fit curve.csv --plot fit.doc", ".png"),
         ("eval curve.csv 1", "curve.csv is damaged or not an ogive model"),

@@ -38,7 +38,7 @@ def test_a_network_comes_back_to_the_bit(tmp_path):
             np.where(X > 9, np.nan, Y),
             {"sigma": 1 + X, "linear": True, "absolute_sigma": True},
         ),
-        (X, Y, {"xscale": "log", "loss": "robust"}),
+        (X, Y + 9 * (X[7] == X), {"xscale": "log", "loss": "robust"}),
         (DATES, Y, {"fixed": {"offset": 0}}),
         (X, Y, {"fixed": {"offset": 0, "height": 2, "midpoint": [4], "width": 1}}),
         (X[:4], Y[:4], {"units": 1}),
@@ -51,6 +51,7 @@ def test_a_fit_comes_back_whole(tmp_path, x, y, options):
         assert (loaded.network, loaded.network.domain) == (fit.network, fit.network.domain)
         assert (loaded.summary(), loaded.status) == (fit.summary(), fit.status)
         np.testing.assert_array_equal(loaded.residuals, fit.residuals)
+        np.testing.assert_array_equal(loaded.outliers, fit.outliers)
         np.testing.assert_array_equal(loaded.covariance, fit.covariance)
         np.testing.assert_array_equal(
             loaded.band(x, observation=True), fit.band(x, observation=True)

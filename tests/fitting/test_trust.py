@@ -127,6 +127,20 @@ def test_each_concern_is_raised(concern, y, options):
     assert concern in fit.summary()
 
 
+def test_a_weak_compound_is_not_given_a_confident_ec50():
+    dose, rng = np.repeat([0, *np.geomspace(0.001, 10, 9)], 3), np.random.default_rng(0)
+    for _ in range(50):
+        fit = ogive.fit(dose, 100 / (1 + dose / 50) + rng.normal(0, 3, 30), 1, xscale="log")
+        assert any(each.startswith("Plateau not reached") for each in fit.warnings)
+
+
+def test_a_season_has_no_share_of_its_change():
+    fit = ogive.fit(X, expit((X - 0.3) / 0.03) - 0.98 * expit((X - 0.7) / 0.03))
+    with pytest.raises(ValueError, match="rises and falls"):
+        fit.crossings(fraction=0.5)
+    assert [each.x for each in fit.crossings(0.5)] == pytest.approx([0.3, 0.7], abs=0.002)
+
+
 def test_repeats_reveal_a_misfit_that_neighbours_do_not():
     dose = np.repeat(np.arange(8), 6)
     y = expit(dose - 3.5) + 0.1 * (-1) ** dose + 0.01 * np.random.default_rng(0).normal(size=48)

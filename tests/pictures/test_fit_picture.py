@@ -38,7 +38,8 @@ def test_the_callers_axes_are_used():
         (X, {"xscale": "log"}, "symlog"),
         (X + 1, {"xscale": "log", "sigma": 0.03}, "log"),
         (np.datetime64("2024-01-01") + np.arange(60), {}, "linear"),
-        (np.ones(60), {}, "linear"),
+        (np.ones(60), {"units": 0}, "linear"),
+        (X, {"loss": "robust", "units": 1}, "linear"),
     ],
 )
 def test_other_axes_draw_and_labels_stay_text(x, options, scale):

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,10 +11,21 @@ import click
 if TYPE_CHECKING:
     from ogive.fitting.result import Fit
 
-Decorator = Callable[[Callable[..., None]], Callable[..., None]]
+_OTHER_FORMATS = {".c", ".h", ".py", ".tex", ".onnx", ".xlsx", ".png", ".svg", ".pdf"}
+
+
+def _json_name(_context: click.Context, _option: click.Parameter, name: str | None) -> str | None:
+    if name and Path(name).suffix.lower() in _OTHER_FORMATS:
+        raise ValueError(
+            f"{name}: --save writes JSON; `ogive export` turns that into other formats"
+        )
+    return name
+
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
-save_option = click.option("--save", metavar="FILE", help="Save the model as JSON.")
+save_option = click.option(
+    "--save", metavar="FILE", callback=_json_name, help="Save the model as JSON."
+)
 plot_option = click.option("--plot", metavar="FILE", help="Draw it to a .png, .svg or .pdf file.")
 
 

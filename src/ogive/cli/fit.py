@@ -10,7 +10,10 @@ from ogive.cli.modelling import modelling_options
 from ogive.cli.reading import Reader, reading_options
 
 if TYPE_CHECKING:
-    from ogive.tables import Selection
+    from ogive.tables import Selection, Table
+
+
+_LISTED = 8
 
 
 @click.command("fit")
@@ -24,9 +27,10 @@ if TYPE_CHECKING:
 )
 @click.option(
     "--y",
-    "y_column",
+    "y_columns",
+    multiple=True,
     metavar="COLUMN",
-    help="[default: columns x and y, or the first two with numbers]",
+    help="Repeat it to pool replicates. [default: columns x and y, or the first two with numbers]",
 )
 @click.option("--sigma", metavar="COLUMN", help="The standard deviation of each y.")
 @click.option(
@@ -56,7 +60,7 @@ if TYPE_CHECKING:
 def fit_command(
     file: str,
     x_columns: tuple[str, ...],
-    y_column: str | None,
+    y_columns: tuple[str, ...],
     sigma: str | None,
     rows: str | None,
     x_range: tuple[str, str] | None,
@@ -79,8 +83,9 @@ def fit_command(
     common.check_outputs([file, start], save, plot)
     common.prepare_plot(plot)
     table = reader.read(file)
+    inputs, replicates = max(len(x_columns), 1), max(len(y_columns), 1)
     selection = _narrowed(
-        table.curve(x_columns or None, y_column, sigma), rows, x_range, table.origin
+        _selected(table, x_columns, y_columns, sigma), rows, x_range, table.origin
     )
 
     import numpy as np
@@ -89,20 +94,26 @@ def fit_command(
     from ogive.fitting.saving import load_network
     from ogive.tables.table import naming
 
-    inputs = max(len(x_columns), 1)
-    x, y, errors = (
-        selection.columns[:inputs],
-        selection.columns[inputs],
-        selection.columns[inputs + 1 :],
-    )
-    if inputs > 1 and selection.numbers[inputs] in selection.numbers[:inputs]:
-        raise ValueError(f"{table.origin}: {selection.names[inputs]!r} is both y and an input")
+    x = np.tile(np.column_stack(selection.columns[:inputs]), (replicates, 1))
+    y = np.concatenate(selection.columns[inputs : inputs + replicates])
+    errors = np.tile(selection.columns[-1], replicates) if sigma else None
     first = load_network(start) if start else None
     with naming(table.origin):
-        found = fit(
-            np.column_stack(x), y, sigma=errors[0] if errors else None, start=first, **model
-        )
+        found = fit(x, y, sigma=errors, start=first, **model)
     common.note(f"{table.origin}: {selection.describe()}")
+    if not y_columns:
+        unused = [number for number in table.numeric if number not in selection.numbers]
+        _note_some(
+            "Not used: ",
+            [f"{number} {table.names[number - 1]!r}" for number in unused],
+            " (choose with --x and --y)",
+        )
+    aside = zip(*np.divmod(found.outliers, len(selection.lines)), strict=True)
+    places = [
+        f"line {selection.lines[row]} of {selection.names[inputs + column]!r}"
+        for column, row in aside
+    ]
+    _note_some("Set aside as outliers: ", places)
 
     levels = {f"y = {value:g}": found.crossings(value) for value in crossing}
     levels |= {f"EC{share:g}": found.crossings(fraction=share / 100) for share in ec}
@@ -112,6 +123,32 @@ def fit_command(
     else:
         click.echo("\n\n".join([found.summary(), *_crossing_lines(levels)]))
     common.write_fit(found, save, plot, selection.names[:inputs], selection.names[inputs])
+
+
+def _selected(
+    table: "Table", x_columns: tuple[str, ...], y_columns: tuple[str, ...], sigma: str | None
+) -> "Selection":
+    """Each x, each y, and then sigma if it is given."""
+    inputs = max(len(x_columns), 1)
+    if len(y_columns) < 2:
+        selection = table.curve(x_columns or None, y_columns[0] if y_columns else None, sigma)
+    else:
+        others = [*map(table.number, y_columns), *([table.number(sigma)] if sigma else [])]
+        spare = [number for number in table.numeric if number not in others]
+        selection = table.select(*(x_columns or spare[:1] or table.numeric[:1]), *others)
+    chosen = selection.numbers[: inputs + max(len(y_columns), 1)]
+    for place in range(inputs, len(chosen)):
+        if len(chosen) > 2 and chosen.count(chosen[place]) > 1:
+            raise ValueError(
+                f"{table.origin}: {selection.names[place]!r} is both y and an input, or y twice"
+            )
+    return selection
+
+
+def _note_some(heading: str, items: list[str], advice: str = "") -> None:
+    if items:
+        more = f" and {len(items) - _LISTED:,} more" if len(items) > _LISTED else ""
+        common.note(f"{heading}{', '.join(items[:_LISTED])}{more}{advice}")
 
 
 def _narrowed(

@@ -109,7 +109,7 @@ def fit(
             raise TypeError(f"solver must be like ogive.Adam(rate, steps), not {solver!r:.40}")
         return Fit.of(task, solver.solve(task, rng))
     options.check_enough_points(len(samples), units or 0, constraints)
-    if (units or linear) and samples.domain[0] == samples.domain[1]:
+    if (units != 0 or linear) and samples.domain[0] == samples.domain[1]:
         raise ValueError(f"every x is {samples.domain[0]}, so there is no curve to fit")
     return Fit.of(task, solve(task))
 

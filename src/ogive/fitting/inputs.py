@@ -67,8 +67,10 @@ def read_samples(
     x, scale = read_x(x, xscale)
     x, y = _as_column(x), _as_column(read_values(y, "y"))
     if y.ndim != 1:
-        advice = "; ogive.fit_many fits several curves" if y.ndim else ""
-        raise ValueError(f"y must be a list of values, but has shape {y.shape}{advice}")
+        advice = "; for replicates repeat x and flatten y, or use ogive.fit_many for several curves"
+        raise ValueError(
+            f"y must be a list of values, but has shape {y.shape}{advice * (y.ndim > 1)}"
+        )
     if x.ndim not in (1, 2) or x.shape[1:] == (0,):
         raise ValueError(f"x must have shape (points,) or (points, inputs), not {x.shape}")
     if x.ndim == 2 and scale != "linear":

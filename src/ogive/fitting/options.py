@@ -153,6 +153,8 @@ def _to_axis(axis: Axis, name: str, value: Any) -> Array:
     if name == "midpoint":
         if axis.scale == "log" and (as_floats(value, name) < 0).any():
             raise ValueError('with xscale="log", a midpoint cannot be negative')
+        if axis.scale == "date" and np.asarray(value).dtype.kind in "iuf":
+            raise TypeError(f"x holds dates, so a midpoint must be a date too, not {value!r:.40}")
         return axis.to_u(value)
     values = as_floats(value, name)
     is_duration = np.asarray(value).dtype.kind == "m" or any(
@@ -165,7 +167,9 @@ def _to_axis(axis: Axis, name: str, value: Any) -> Array:
 def _check_possible(constraints: Constraints) -> None:
     units = constraints.listed_units or 1
     if "slope" in constraints.limits and not constraints.linear:
-        raise ValueError("a limit on the slope needs linear=True")
+        raise ValueError(
+            "a limit on the baseline's slope needs linear=True; a Hill slope is weight"
+        )
     if (constraints.of("width", units)[1] <= 0).any():
         raise ValueError("width must be positive; a falling step has a negative height")
     if (constraints.is_anchored(units) & np.isfinite(constraints.of("midpoint", units))).any():

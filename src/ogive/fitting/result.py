@@ -1,12 +1,13 @@
 """The result of a fit."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from os import PathLike
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from ogive.analysis.trust import bands
 from ogive.analysis.trust.assessment import Assessment, assess
@@ -67,8 +68,9 @@ class Fit:
             np.abs(np.subtract(error, samples.y, out=error), out=error)
             rmse = float(np.sqrt(error @ error / len(error)))
         gaps = 0 if samples.kept is None else len(samples.kept) - len(samples)
-        outliers = 0 if solution.trust is None else int(np.sum(solution.trust == 0))
-        score = Score(len(samples), gaps, outliers, rmse, float(error.max()))
+        if solution.trust is not None:
+            samples = replace(samples, outliers=np.flatnonzero(solution.trust == 0))
+        score = Score(len(samples), gaps, len(samples.outliers), rmse, float(error.max()))
         return cls(
             network,
             solution.status,
@@ -110,14 +112,26 @@ class Fit:
     @cached_property
     def residuals(self) -> Array:
         """y − f(x) for each row given, with NaN at gaps."""
+        samples, residuals = self._kept_samples(), np.full(self.points + self.gaps, np.nan)
+        residuals[... if samples.kept is None else samples.kept] = samples.y - self.network.at_u(
+            samples.u
+        )
+        return residuals
+
+    @property
+    def outliers(self) -> NDArray[np.intp]:
+        """The rows, counted from 0, that `loss="robust"` has set aside."""
+        samples = self._kept_samples()
+        return (
+            samples.outliers
+            if samples.kept is None
+            else np.flatnonzero(samples.kept)[samples.outliers]
+        )
+
+    def _kept_samples(self) -> Samples:
         if self.samples is None:
             raise ValueError("this fit was too long to be saved with its samples: use y - fit(x)")
-        found = self.samples.y - self.network.at_u(self.samples.u)
-        if self.samples.kept is None:
-            return found
-        residuals = np.full(len(self.samples.kept), np.nan)
-        residuals[self.samples.kept] = found
-        return residuals
+        return self.samples
 
     @property
     def assessment(self) -> Assessment:

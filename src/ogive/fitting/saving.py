@@ -35,6 +35,7 @@ def save_fit(fit: Fit, path: str | PathLike[str]) -> None:
             "sigma": samples.sigma,
             "span": samples.span,
             "gap_rows": gaps,
+            "outliers": samples.outliers,
         }
     save_network(fit.network, path, fit=section)
 
@@ -108,8 +109,16 @@ def _read_samples(entries: dict[str, Any], network: Network, score: Score) -> Sa
     if network.domain is None or not 0 < score.points == kept.sum():
         raise ValueError("the samples do not agree with the fit")
     low, high = column("span", 2, *inputs)
+    outliers = np.flatnonzero(np.isin(np.arange(score.points), column("outliers", score.outliers)))
     return Samples(
-        network.axis, u, y, sigma, network.domain, (low, high), kept if score.gaps else None
+        network.axis,
+        u,
+        y,
+        sigma,
+        network.domain,
+        (low, high),
+        kept if score.gaps else None,
+        outliers,
     )
 
 

@@ -100,6 +100,13 @@ def _unit_table(fit: "Fit") -> Table:
             else:
                 row.append(with_error(value, error))
         rows.append(row)
+    if network.axis.scale == "log" and not verdict.is_approximation:
+        rows[0].append("Hill slope")
+        for unit, row in enumerate(rows[1:]):
+            # Signed as the step goes, whichever way the unit is written.
+            slope = network.weight[unit] * np.sign(network.height[unit])
+            is_unknown = verdict.unknown["width"][unit]
+            row.append(_UNKNOWN if is_unknown else with_error(slope, fit.stderr.weight[unit]))
     if (network.weight < 0).any():
         rows[0].append("weight")
         for row, weight in zip(rows[1:], network.weight, strict=True):

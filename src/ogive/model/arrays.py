@@ -38,7 +38,10 @@ def _as_float(value: Any, name: str) -> float:
     if hasattr(value, "total_seconds"):
         return float(value.total_seconds())
     if isinstance(value, str | bytes):
-        raise TypeError(f"{name} must hold numbers, but holds the text {value!r:.40}")
+        raise TypeError(
+            f"{name} must hold numbers, but holds the text {value!r:.40}; convert it first"
+            + ", with np.array(x, 'datetime64') if these are dates" * (name == "x")
+        )
     try:
         return float(value)
     except (TypeError, OverflowError):

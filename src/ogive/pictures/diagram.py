@@ -1,6 +1,6 @@
 """A network as nodes and edges."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,11 +10,15 @@ from ogive.model.arrays import Array
 from ogive.model.network import Network
 from ogive.pictures.canvas import ACCENT, CURVE, DATA, figure_of, new_figure
 
+if TYPE_CHECKING:
+    from ogive.fitting.result import Fit
+
 _MOST_LABELLED = 6
 
 
-def draw_network(network: Network, ax: Axes | None = None) -> Figure:
+def draw_network(model: "Network | Fit", ax: Axes | None = None) -> Figure:
     """Inputs, units and output. An edge's thickness shows its size, and its colour its sign."""
+    network = model if isinstance(model, Network) else model.network
     units, inputs = network.units, network.inputs
     ax = ax or new_figure(6.5, 4).subplots()
     input_places, unit_places = _places(inputs), _places(units)

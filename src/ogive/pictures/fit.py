@@ -74,6 +74,16 @@ def _draw_samples(network: Network, samples: Samples, axes: list[Axes]) -> Array
     }
     label = "data" if len(u) == len(samples) else f"data (1 in {shown.step})"
     axes[0].plot(x, y, "o", alpha=0.7, label=label, **dots)
+    if len(aside := samples.outliers[:_MOST_DOTS]):
+        rings: dict[str, Any] = dots | {
+            "color": ACCENT,
+            "fillstyle": "none",
+            "markersize": size + 4,
+            "markeredgewidth": 1,
+        }
+        axes[0].plot(
+            network.axis.to_x(samples.u[aside]), samples.y[aside], "o", label="set aside", **rings
+        )
     if samples.sigma is not None and len(u) <= 100:
         axes[0].errorbar(x, y, samples.sigma[shown], fmt="none", color=DATA, alpha=0.4, linewidth=1)
     for below in axes[1:]:

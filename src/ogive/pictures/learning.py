@@ -59,9 +59,15 @@ def draw_staircases(x: ArrayLike, y: ArrayLike, networks: Sequence[Network]) -> 
     return figure
 
 
+def _axes_for(fits: Mapping[str, "Fit"], ax: Axes | None) -> Axes:
+    if not isinstance(fits, Mapping) or not fits:
+        raise TypeError(f'give fits by label, like {{"Adam": fit}}, not {fits!r:.40}')
+    return ax or new_figure(6, 3.6).subplots()
+
+
 def draw_curves(fits: Mapping[str, "Fit"], ax: Axes | None = None) -> Figure:
     """Several fits of the same data, by label."""
-    ax = ax or new_figure(6, 3.6).subplots()
+    ax = _axes_for(fits, ax)
     x = draw_backdrop(ax, course_of(next(iter(fits.values())))[0])
     for index, (label, fit) in enumerate(fits.items()):
         ax.plot(x, fit(x), color=_COLOURS[index % len(_COLOURS)], linewidth=1.3, label=label)
@@ -71,7 +77,7 @@ def draw_curves(fits: Mapping[str, "Fit"], ax: Axes | None = None) -> Figure:
 
 def draw_losses(fits: Mapping[str, "Fit"], ax: Axes | None = None) -> Figure:
     """The loss after each step of several fits, by label."""
-    ax = ax or new_figure(6, 3.6).subplots()
+    ax = _axes_for(fits, ax)
     for index, (label, fit) in enumerate(fits.items()):
         loss = course_of(fit)[1].loss
         # An odd stride shows both sides of a loss that alternates.

@@ -1,6 +1,6 @@
 """The data of a fit, and a small stand-in for them when they are many."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -43,6 +43,8 @@ class Samples:
     """The least and greatest u. Doses of zero on a logarithmic axis lie far below it."""
     kept: NDArray[np.bool_] | None = None
     """Which of the rows given these are, if some had gaps."""
+    outliers: NDArray[np.intp] = field(default_factory=lambda: np.empty(0, np.intp))
+    """The indices of the samples that a robust fit has set aside."""
 
     def __len__(self) -> int:
         return len(self.y)

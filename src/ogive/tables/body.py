@@ -141,7 +141,8 @@ class Body:
             column = next(c for c, fault in zip(notations, faults, strict=True) if fault[row])
             raise ValueError(
                 f"{self.word} {lines[row]}: {quoted(grid.rows[row][column])} in column "
-                f"{quoted(self.names[column])} is not {notations[column].noun}"
+                f"{quoted(self.names[column])} is not {notations[column].noun}; "
+                "correct it, or write NA to leave it out"
             )
         self._refuse_ragged(grid.part(0, end))
         notes = []

@@ -77,7 +77,13 @@ def crossings(
         network = Network.on_axis(network.axis, network.centred._replace(slope=0.0), network.domain)
         has_slope[-1] = 0.0
         ends, shares = np.array([-_FAR, _FAR]), np.array([1 - fraction, fraction])
-        y = float(shares @ network.at_u(ends))
+        plateaus = network.at_u(ends)
+        if abs(plateaus[1] - plateaus[0]) < _swing(network) / 2:
+            raise ValueError(
+                "the curve rises and falls again, so a share of its change has no meaning; "
+                "read each unit's midpoint, or ask where it crosses a value of y"
+            )
+        y = float(shares @ plateaus)
         target_gradient = shares @ jacobian(network.centred, ends)
     assert y is not None
     x = network.solve(y) if network.height.any() or network.slope else network.axis.to_x([])
@@ -89,6 +95,15 @@ def crossings(
         error = np.sqrt(np.vecdot(spread, spread)) / abs(derivative_in_u(network, 1)(u))
     reach = quantile(level, uncertainty.freedom) * np.nan_to_num(error, nan=np.inf, posinf=np.inf)
     return list(map(Crossing, x, network.axis.to_x(u - reach), network.axis.to_x(u + reach)))
+
+
+@np.errstate(all="ignore")
+def _swing(network: Network) -> float:
+    """About the range of the curve over its domain, from its values across each step."""
+    assert network.domain is not None
+    near = (np.linspace(-8, 8, 17)[:, None] - network.centred.bias) / network.weight
+    u = np.clip(np.append(near, [-_FAR, _FAR]), *network.axis.to_u(np.array(network.domain)))
+    return float(np.ptp(network.at_u(u)))
 
 
 @np.errstate(all="ignore")

@@ -61,51 +61,8 @@ class Findings(NamedTuple):
 
 @np.errstate(all="ignore")
 def check(evidence: Evidence) -> Findings:
-    weight, bias, height = evidence.parameters[:3]
-    units = bias.shape[-1]
-    free_width, free_place, free_height, free_baseline = np.split(
-        free_coordinates(evidence.constraints, units), [units, 2 * units, 3 * units]
-    )
-    y_range = np.asarray(evidence.y_range)[..., None]
-    u = np.where(np.isnan(evidence.residual), np.nan, evidence.u)[..., None, :]
-    midpoint, width = -bias / weight, 1 / abs(weight)
-
-    # How far up its step each unit is at the two ends of the data.
-    first, last = (
-        sigmoid_derivative(weight * end(u, -1) + bias, 0)
-        for end in (np.fmin.reduce, np.fmax.reduce)
-    )
-    is_cut_off = (np.minimum(first, last) > 0.25) | (np.maximum(first, last) < 0.75)
-    if units == 1 and free_width and free_place and free_baseline[0] and not free_baseline[1]:
-        is_cut_off |= _a_bend_would_do(evidence)[..., None]
-    cancelling = abs(height * (last - first)) > 3 * y_range
-    cancelling &= units + evidence.constraints.linear > 1
-
-    before = np.where(u <= midpoint[..., None], u, -np.inf).max(axis=-1)
-    after = np.where(u > midpoint[..., None], u, np.inf).min(axis=-1)
-    gap = (
-        np.where(before >= np.asarray(evidence.span[0])[..., None], after - before, np.inf) / width
-    )
-    is_blurred = evidence.stderr.width / width * gap > 0.5
-    narrow = free_width & np.isfinite(gap) & ((gap > 8) | ((gap > 1.2) & is_blurred))
-
-    # The best of many places for a step always fits some noise, which standard errors overlook.
-    chance = 16 * evidence.variance * (1 + 2 / np.maximum(evidence.freedom, 1))
-    is_noise = np.asarray(evidence.explained <= chance)[..., None]
-    unknown = _unknown(evidence, narrow, is_noise)
-    is_open = unknown["height"] | unknown["midpoint"] | (unknown["width"] & ~narrow)
-    for name in "midpoint", "width", "height":
-        unknown[name] |= cancelling & (getattr(evidence.stderr, name) > 0)
-    concerns = {
-        Concern.CANCELLING: cancelling,
-        Concern.NARROW: narrow & ~unknown["height"],
-        Concern.NO_PLATEAU: is_cut_off
-        & free_height
-        & (free_width | free_place)
-        & ~(cancelling | is_noise),
-    }
-    concerns[Concern.UNDETERMINED] = is_open & ~cancelling & ~concerns[Concern.NO_PLATEAU]
-
+    units = evidence.parameters.bias.shape[-1]
+    concerns, unknown = _check_units(evidence)
     error = np.sqrt(evidence.variance)
     has_structure = _has_structure(evidence) & (error > 30 * evidence.rounding)
     is_precise = error < evidence.y_range * (1e-3 if units >= 5 else 1e-5 if units >= 3 else 0.0)
@@ -119,6 +76,58 @@ def check(evidence: Evidence) -> Findings:
         concerns[name] = flags & ~is_moot[..., None]
     has_structure &= ~is_precise & (error > 1e-5 * evidence.y_range)
     return Findings(is_approximation, has_structure, concerns, unknown, _at_bound(evidence))
+
+
+def _check_units(evidence: Evidence) -> tuple[dict[Concern, Flags], dict[str, Flags]]:
+    weight, bias, height = evidence.parameters[:3]
+    units, stderr = bias.shape[-1], evidence.stderr
+    free_width, free_place, free_height, (free_offset, free_slope) = np.split(
+        free_coordinates(evidence.constraints, units), [units, 2 * units, 3 * units]
+    )
+    u = np.where(np.isnan(evidence.residual), np.nan, evidence.u)[..., None, :]
+    midpoint, blur = -bias / weight, stderr.width * abs(weight)
+
+    def risen(*places: Array) -> Array:
+        """How far up its step each unit is at two places: the lower share, then the higher."""
+        return np.sort(sigmoid_derivative(weight * np.array(places) + bias, 0), axis=0)
+
+    first, last = np.fmin.reduce(u, -1), np.fmax.reduce(u, -1)
+    lowest, highest = risen(first, last)
+    cancelling = abs(height) * (highest - lowest) > 3 * np.asarray(evidence.y_range)[..., None]
+    cancelling &= units + evidence.constraints.linear > 1
+    # If the width is in doubt, a single x cannot show a plateau: it may lie on a longer slope.
+    inner = risen(_above(u, first), -_above(-u, -last))
+    lowest, highest = np.where(blur > 0.15, inner, [lowest, highest])
+    is_cut_off = (highest < 0.75) | ((lowest > 0.25) & (free_offset or units > 1))
+    if units == 1 and free_width and free_place and free_offset and not free_slope:
+        is_cut_off |= _a_bend_would_do(evidence)[..., None]
+
+    before, after = -_above(-u, -midpoint), _above(u, np.nextafter(midpoint, -np.inf))
+    is_between_samples = (before >= np.asarray(evidence.span[0])[..., None]) & (after < np.inf)
+    gap = (after - before) * abs(weight)
+    narrow = free_width & is_between_samples & ((gap > 8) | ((gap > 1.2) & (blur > 0.35)))
+
+    # The best of many places for a step always fits some noise, which standard errors overlook.
+    chance = 16 * evidence.variance * (1 + 2 / np.maximum(evidence.freedom, 1))
+    is_noise = np.asarray(evidence.explained <= chance)[..., None]
+    unknown = _unknown(evidence, narrow, is_noise)
+    is_open = unknown["height"] | unknown["midpoint"] | (unknown["width"] & ~narrow)
+    no_plateau = is_cut_off & free_height & (free_width | free_place) & ~(cancelling | is_noise)
+    concerns = {
+        Concern.CANCELLING: cancelling,
+        Concern.NARROW: narrow & ~unknown["height"],
+        Concern.NO_PLATEAU: no_plateau,
+        Concern.UNDETERMINED: is_open & ~cancelling & ~no_plateau,
+    }
+    is_guess = cancelling | (no_plateau & (stderr.height > 0.05 * abs(height)))
+    for name in "midpoint", "width", "height":
+        unknown[name] |= is_guess & (getattr(stderr, name) > 0)
+    return concerns, unknown
+
+
+def _above(u: Array, level: Array) -> Array:
+    """The least u that is greater than each level."""
+    return np.asarray(np.where(u > level[..., None], u, np.inf).min(axis=-1))
 
 
 def _unknown(evidence: Evidence, narrow: Flags, is_noise: Flags) -> dict[str, Flags]:
