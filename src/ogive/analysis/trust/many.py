@@ -115,10 +115,12 @@ class CrowdAssessment:
             bias = parameters.bias - parameters.weight * zero[:, None]
             parameters, zero = parameters._replace(bias=bias), np.zeros(len(zero))
         root_weight = root_weight * scale[:, None]
-        y, weight = y - facts[at.LEAST][:, None], root_weight**2
-        level = np.sum(weight * y, axis=1) / np.sum(weight, axis=1)
+        y -= facts[at.LEAST][:, None]  # So that the sums keep the last digits of a flat curve.
+        weight = root_weight**2
+        level = np.einsum("ij,ij->i", weight, y) / weight.sum(axis=1)
+        y -= level[:, None]
         y_range = facts[at.MOST] - facts[at.LEAST]
-        spread = np.sum(((y - level[:, None]) * root_weight) ** 2, axis=1)
+        spread = np.einsum("ij,ij,ij->i", weight, y, y)
         return Evidence(
             parameters,
             StandardErrors(*map(np.asfortranarray, self.stderr)),

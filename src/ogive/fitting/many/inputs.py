@@ -53,7 +53,8 @@ class Request:
         """Rows to take at a time. Work that is slower, or needs more memory, takes pieces."""
         points = self.y.shape[1]
         most = min(_BLOCK_CURVES, _BLOCK_VALUES // points) // pieces
-        size = max(min(most, -(-len(self) // threads)), 20_000 // points, WIDTH)
+        turns = math.ceil(len(self) / (threads * max(most, 1))) or 1  # Threads finish together.
+        size = max(math.ceil(len(self) / (threads * turns)), 20_000 // points, WIDTH)
         return [slice(start, min(start + size, len(self))) for start in range(0, len(self), size)]
 
     def crowd(self, block: slice, memory: threading.local, is_weighted: bool = True) -> Crowd:

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ogive.kernels.jit import inline, kernel
+from ogive.kernels.jit import inline, kernel, merged
 from ogive.kernels.lanes import WIDTH, Array, lane, spread
 from ogive.kernels.many.bundle import (
     CHANGE,
@@ -57,7 +57,7 @@ def examine(
                     roots[first + each, j, size] = bundle.vectors[SPARE, j, each]
 
 
-@inline
+@merged
 def _invert(layout: Layout, bundle: Bundle, size: int, tolerance: float) -> None:
     terms, units, box, _, _ = layout
     vectors, triangle, inverse = bundle.vectors, bundle.matrices[0], bundle.matrices[1]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ogive.kernels.jit import inline, kernel
+from ogive.kernels.jit import kernel, merged
 from ogive.kernels.lanes import WIDTH, Array, clamp, load, spread, store
 from ogive.kernels.many.bundle import (
     CHANGE,
@@ -110,7 +110,7 @@ def descend(
                 done += 1
 
 
-@inline
+@merged
 def _keep_better(layout: Layout, bundle: Bundle, height_limit: float) -> None:
     """Where the trial lowers the loss, keep it and its normal equations, and renew the ridge."""
     _, _, matrices, vectors, state = bundle
@@ -141,7 +141,7 @@ def _keep_better(layout: Layout, bundle: Bundle, height_limit: float) -> None:
     store(state, (_LOSS, 0), if_less(new_loss, loss, squares + new_ridge * heights, loss))
 
 
-@inline
+@merged
 def _step(layout: Layout, bundle: Bundle) -> None:
     """Make the next trial by a damped step from the point, and note the gain that it promises."""
     terms, units, _, anchored, _ = layout

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ogive.kernels.jit import inline, subroutine
+from ogive.kernels.jit import inline, merged, subroutine
 from ogive.kernels.lanes import Array, Lanes, clamp, load, spread, total
 from ogive.kernels.many.bundle import (
     CHANGE,
@@ -23,7 +23,7 @@ from ogive.kernels.single.qr import FIRST
 PRODUCTS, REDUCED = range(2)
 
 
-@inline
+@merged
 def multiply_columns(bundle: Bundle, size: int) -> None:
     """The lower triangle of all products of columns, eight at a time so that sums overlap."""
     columns, products = bundle.columns, bundle.matrices[PRODUCTS]
@@ -83,7 +83,7 @@ def is_blocked(vectors: Array, row: int, j: int, pull: Lanes) -> Lanes:
     return if_less(pull, 0.0, may_fall, may_rise)
 
 
-@inline
+@merged
 def project(layout: Layout, bundle: Bundle, ridge: Lanes) -> Lanes:
     """Set the trial's baseline and heights to their best within the box, and return its loss."""
     _, _, matrices, vectors, state = bundle

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ogive.kernels.jit import inline, kernel
+from ogive.kernels.jit import inline, kernel, merged
 from ogive.kernels.lanes import WIDTH, Array, Lanes, aligned_zeros, clamp, lane, load, spread
 from ogive.kernels.many.bundle import (
     CHANGE,
@@ -78,7 +78,7 @@ def propose(
                 proposals[turn, first + each, GAIN] = lane(gain, each)
 
 
-@inline
+@merged
 def _list_units(
     layout: Layout, bundle: Bundle, catalogue: Array, own: int, gaps: int, most_gaps: int
 ) -> int:
@@ -107,7 +107,7 @@ def _list_units(
     return listed
 
 
-@inline
+@merged
 def _score(
     layout: Layout, bundle: Bundle, catalogue: Array, own: int, side: int, shape: int, entry: int
 ) -> None:
@@ -153,7 +153,7 @@ def _outline(z: Lanes) -> Lanes:
     return 0.5 + z * (0.75 - 0.25 * z * z)
 
 
-@inline
+@merged
 def _take_best(catalogue: Array, listed: int) -> tuple[Lanes, Lanes, Lanes]:
     """The weight, position and gain of the best entry. It and those like it are struck out."""
     weight, position = get(catalogue, WEIGHT, 0), get(catalogue, POSITION, 0)

@@ -76,7 +76,10 @@ def least(crowd: Crowd, starts: Iterator[Candidates], effort: Effort) -> Candida
 def reconsider(
     crowd: Crowd, best: Candidates, effort: Effort, is_thorough: bool = False
 ) -> Candidates:
-    """Where a fit is in doubt, begin again elsewhere, and place each unit anew while that helps."""
+    """Where a fit is in doubt, begin again elsewhere, and place each unit anew while that helps.
+
+    A thorough search also tries overlapping units, where the residual has a clear shape.
+    """
 
     def challenge(which: Rows, starts: Iterator[Candidates], scout: Effort = SCOUT) -> None:
         rival = least(crowd, starts, scout)
@@ -90,7 +93,7 @@ def reconsider(
         )
         next(firsts)  # That path has been taken.
         challenge(doubtful, (_grown_to(crowd, first, best.units) for first in firsts))
-        if is_thorough and len(misfits := doubtful[_has_shape(crowd, best.at(doubtful))]):
+        if is_thorough and len(misfits := doubtful[_shape_left(crowd, best.at(doubtful)) > 2.2]):
             pairs = _overlapping(crowd, best.rows[misfits])
             challenge(misfits, (_grown_to(crowd, pair, best.units) for pair in pairs), _LOOSE)
     for _ in range(min(best.units, 3)):
@@ -114,14 +117,14 @@ def _is_doubtful(crowd: Crowd, found: Candidates) -> NDArray[np.bool_]:
     # On a slope, a step has a rival that goes the other way at the other end.
     is_doubtful = is_odd.any(axis=0) | crowd.constraints.linear
     if found.units > 1:
-        is_doubtful |= _has_shape(crowd, found)
+        is_doubtful |= _shape_left(crowd, found) > 1.5
     if crowd.constraints.limits:
         is_doubtful |= crowd.is_at_limit(found)
     return np.asarray(is_doubtful & (found.squares > 1e-26 * facts[POINTS]))
 
 
-def _has_shape(crowd: Crowd, found: Candidates) -> NDArray[np.bool_]:
-    return serial_correlation(crowd.examine(found)[0]) > 1.5
+def _shape_left(crowd: Crowd, found: Candidates) -> Array:
+    return serial_correlation(crowd.examine(found)[0])
 
 
 def _starts(
