@@ -15,7 +15,7 @@ FINEST = 1e-7
 
 _MOST_STEPS, _MOST_LONG_STEPS = 300, 40
 _STEEPNESS = 2.5
-_EXCHANGES, _EXCHANGE_STEPS = 6, 20
+_EXCHANGES, _EXCHANGE_STEPS = 6, 10
 
 
 class Member(NamedTuple):
@@ -36,7 +36,7 @@ def from_random_start(rows: Rows, units: int, plan: Plan, rng: np.random.Generat
     blocks = rows.enough_blocks(len(point))
     part = rows if blocks == rows.blocks else rows.part(blocks)
     member = _descended(part, point, plan, _MOST_STEPS)
-    lacks_units = FINEST < member.error < 0.02 and member.spent > 0.85 * len(point)
+    lacks_units = member.error > FINEST and member.spent > 0.7 * len(point)
     if plan.is_thorough and units and lacks_units:
         member = _with_exchanged_units(part, member, plan, rng)
     if part is rows:
@@ -92,7 +92,7 @@ def _with_exchanged_units(rows: Rows, best: Member, plan: Plan, rng: np.random.G
     brief = plan._replace(is_thorough=False)
     for _ in range(_EXCHANGES):
         squares = rows.residual(best.point)[0][: rows.distinct] ** 2
-        spare = _random_units(rows, 1 + units // 8, rng, squares / squares.sum())
+        spare = _random_units(rows, 1 + units // 3, rng, squares / squares.sum())
         spare[:, -1] = 0.0
         wide = continued(rows, np.append(spare, best.point), brief, _EXCHANGE_STEPS)
         rival = continued(rows, _narrowed(rows, wide, units), brief, 2 * _EXCHANGE_STEPS)
