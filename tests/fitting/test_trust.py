@@ -127,6 +127,17 @@ def test_each_concern_is_raised(concern, y, options):
     assert concern in fit.summary()
 
 
+def test_true_jumps_stay_and_noise_on_a_steep_stretch_makes_none(shared_data):
+    x = np.arange(100.0)
+    jumps = ogive.fit(
+        x, (x > 30) - 0.8 * (x > 70) + 0.02 * np.random.default_rng(0).normal(size=100)
+    )
+    assert (jumps.network.width < 0.2).tolist() == [True, True]
+    file = shared_data / "battery" / "graphite_LGM50_ocp_Chen2020.csv"
+    x, y = np.loadtxt(file, delimiter=",")[1:237].T
+    assert ogive.fit(x, y).network.width.min() > 0.4 * np.diff(x).mean()
+
+
 def test_a_weak_compound_is_not_given_a_confident_ec50():
     dose, rng = np.repeat([0, *np.geomspace(0.001, 10, 9)], 3), np.random.default_rng(0)
     for _ in range(50):

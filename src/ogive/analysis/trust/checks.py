@@ -97,7 +97,7 @@ def _check_units(evidence: Evidence) -> tuple[dict[Concern, Flags], dict[str, Fl
     cancelling &= units + evidence.constraints.linear > 1
     # If the width is in doubt, a single x cannot show a plateau: it may lie on a longer slope.
     inner = risen(_above(u, first), -_above(-u, -last))
-    lowest, highest = np.where(blur > 0.15, inner, [lowest, highest])
+    lowest, highest = np.where(blur > (0.15 if units == 1 else 0.35), inner, [lowest, highest])
     is_cut_off = (highest < 0.75) | ((lowest > 0.25) & (free_offset or units > 1))
     if units == 1 and free_width and free_place and free_offset and not free_slope:
         is_cut_off |= _a_bend_would_do(evidence)[..., None]

@@ -85,19 +85,22 @@ class Problem:
     def signs(self, units: int) -> NDArray[np.bool_]:
         return self._room(units).signs
 
-    def confine(self, point: Array) -> tuple[Model, Workspace]:
+    def confine(self, point: Array, steepest: float = math.inf) -> tuple[Model, Workspace]:
         """Move a point into its box, in place, and ready the kernels' arguments for it."""
         units = self.frame.units(point)
         model, space, signs, boxes = self._room(units)
         weight = point[:units]
         if len(boxes) == 1:
             np.abs(weight, out=weight)
+            model.box[:] = boxes[0]
         else:
             is_positive = signs[0] & ((weight > 0) | ~signs[1])
             weight[:] = np.where(is_positive, 1, -1) * abs(weight)
             baseline = np.ones(self.frame.terms, dtype=bool)
             which = np.concatenate([is_positive, is_positive, baseline, is_positive])
             model.box[:] = np.where(which, *boxes)
+        if steepest < math.inf:
+            model.box[:, :units] = np.clip(model.box[:, :units], -steepest, steepest)
         np.minimum(np.maximum(point, model.box[0], out=point), model.box[1], out=point)
         return model, space
 

@@ -40,6 +40,8 @@ class Candidate(NamedTuple):
     trace: Trace = ()
     ridge: float | None = None
     """If set, this is a smoother: its units stay as they are, under this ridge."""
+    steepest: float = math.inf
+    """A limit on the size of the weights, beyond that of the problem."""
 
 
 class _Run:
@@ -47,7 +49,7 @@ class _Run:
 
     def __init__(self, problem: Problem, start: Candidate, effort: Effort) -> None:
         self.problem, self.start, self.point = problem, start, start.point.copy()
-        self.model, self.space = problem.confine(self.point)
+        self.model, self.space = problem.confine(self.point, start.steepest)
         self.goal = levenberg.Goal(
             tolerance=effort.tolerance,
             least_ridge=math.sqrt(problem.loss_at(1e-16)),

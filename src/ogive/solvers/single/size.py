@@ -34,10 +34,10 @@ def choose_size(problem: Problem) -> Candidate:
         best_smoother(problem, grid_size) if constraints.is_free and grid_size >= 12 else None
     )
     if smoother is None:
-        return _prune(search, _grow_noisy(search, most))
+        return _best_steps(search, most)
     # Past this many parameters, free units cannot win even if they leave nothing but noise.
     worthwhile = smoother.parameters * 1.3 + 6
-    steps = _prune(search, _grow_noisy(search, min(most, int(worthwhile / 3))))
+    steps = _best_steps(search, min(most, int(worthwhile / 3)))
     # Steps can be read, so they are preferred, unless they have left some of the curve behind.
     price = 2.0 if serial_correlation(steps.residual) > 3 else _PRICE
     risk_of_steps = _risk(problem, steps, _parameters(problem, steps), price)
@@ -47,10 +47,26 @@ def choose_size(problem: Problem) -> Candidate:
     return steps if is_better else smoother.candidate
 
 
-def _grow_noisy(search: Search, most: int) -> Candidate:
+def _best_steps(search: Search, most: int) -> Candidate:
+    """A step may be narrower than the sampling only if the data clearly show a jump."""
+    problem = search.problem
+    best = _prune(search, _grow_noisy(search, most))
+    weight = problem.frame.shapes(best.point)[0]
+    if len(weight) < 2 or {"weight", "width"} & set(problem.frame.constraints.limits):
+        return best
+    steepest = 2 / float(np.median(np.diff(problem.places)))
+    if abs(weight).max() < 2 * steepest:
+        return best
+    resolved = _prune(search, _grow_noisy(search, most, steepest))
+    price_of_a_unit = 3 * math.log(problem.points.samples)
+    has_jump = _criterion(problem, best) < _criterion(problem, resolved) - price_of_a_unit
+    return best if has_jump else resolved
+
+
+def _grow_noisy(search: Search, most: int, steepest: float = math.inf) -> Candidate:
     """Add units until they stop paying for themselves, and the residual looks like noise."""
     problem = search.problem
-    beam = [search.empty()]
+    beam = [search.empty()._replace(steepest=steepest)]
     best, misses = beam[0], 0
     for units in sizes(most):
         width, proposals = breadth(units)
