@@ -142,7 +142,7 @@ def _variables(fits: Fits) -> dict[str, NDArray[Any]]:
     found |= {name: getattr(fits, name) for name in SUMMARY}
     if fits.axis.scale == "date":  # Files of dates are read back in nanoseconds.
         dates, (first, last) = fits.midpoint, _NANOSECOND_DATES
-        in_range = np.where((first < dates) & (dates < last), dates, np.datetime64("NaT"))
+        in_range = np.where((first < dates) & (dates < last), dates, np.datetime64("NaT", "us"))
         found["midpoint"] = in_range.astype("datetime64[ns]")
     distinct, which = fits.verdicts
     bits = [

@@ -32,7 +32,7 @@ def awkward_block(rng):
     if rng.random() < 0.1:
         hours = (rng.random(y.shape) * pick(rng, 2, 1e4, 1e6)).astype("timedelta64[h]")
         x = np.datetime64("2024-01-01") + hours
-        x[rng.random(y.shape) < 0.1] = np.datetime64("NaT")
+        x[rng.random(y.shape) < 0.1] = np.datetime64("NaT", "us")
     if rng.random() < 0.1:
         with np.errstate(over="ignore"):
             y = y.astype(np.float32)

@@ -191,6 +191,13 @@ def test_outliers_cost_the_robust_fit_little(points, units):
     assert np.sqrt(squares[0] / squares[1]) < 1.5
 
 
+def test_spikes_on_a_constant_are_set_aside():
+    y = np.full(len(X), 2.0)
+    y[[20, 77]] = 9, -4
+    fit = ogive.fit(X, y, loss="robust")
+    assert (fit.network.units, fit(5.0), fit.outliers.tolist()) == (0, 2.0, [20, 77])
+
+
 def test_a_long_curve_gets_the_least_squares_fit_of_all_its_points():
     rng = np.random.default_rng(0)
     x = rng.uniform(0, 10, 200_000)

@@ -10,6 +10,7 @@ from ogive.cli.modelling import modelling_options
 from ogive.cli.reading import Reader, reading_options
 
 _CUBE_SUFFIXES = (".zarr", ".nc", ".nc4", ".cdf", ".netcdf")
+_NOT_CSV = (*_CUBE_SUFFIXES, ".xlsx", ".xls", ".ods", ".json", ".parquet", ".npy", ".tsv")
 
 
 @click.command("batch")
@@ -102,8 +103,8 @@ def batch_command(
     _refuse("a Zarr or NetCDF cube", scheduler=scheduler, chunk=chunk)
     if wide and by:
         raise ValueError("--wide and --by contradict each other")
-    if output and (Path(output).is_dir() or Path(output).suffix.lower() in _CUBE_SUFFIXES):
-        raise ValueError(f"{output}: the result for a table is a CSV file")
+    if output and (Path(output).is_dir() or Path(output).suffix.lower() in _NOT_CSV):
+        raise ValueError(f"{output}: the result for a table is a CSV file; end its name in .csv")
     output = None if output == "-" else output
     common.check_outputs([file], output, plot)
     common.prepare_plot(plot)

@@ -71,7 +71,7 @@ def fit(
     decay : with several inputs, a fixed weight decay on the standardised data. 0 is none.
     solver : `GradientDescent` or `Adam`, to watch a network learn the slow way.
     start : a network to descend from, in place of the search.
-    rng : a seed or generator, for a random start. With several inputs, None is a fixed seed.
+    rng : a seed or generator, for a random start. None is a fixed seed.
 
     Raises
     ------

@@ -5,6 +5,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from ogive.fitting.inputs import LARGEST_VALUE
 from ogive.model.arrays import Array, as_count, as_floats
 from ogive.model.axis import Axis
 from ogive.solvers.constraints import PARAMETERS, UNIT_PARAMETERS, Constraints
@@ -115,9 +116,9 @@ def _named(limits: Limits, option: str) -> Mapping[str, Any]:
 
 def _read_fixed(axis: Axis, name: str, value: Any) -> tuple[str, Array]:
     values = _to_axis(axis, name, value)
-    if values.ndim > 1 or np.isinf(values).any():
+    if values.ndim > 1 or (abs(values) > LARGEST_VALUE).any():
         raise ValueError(
-            f"fixed[{name!r}] must be a finite number, or a list with one for each unit"
+            f"fixed[{name!r}] must be a number below {LARGEST_VALUE:g}, or a list of them by unit"
         )
     return name, np.array([np.fmax(values, -np.inf), np.fmin(values, np.inf)])
 
@@ -138,6 +139,7 @@ def _read_bounds(axis: Axis, name: str, value: Any) -> tuple[str, Array]:
     if lower.ndim > 1:
         raise ValueError(f"bounds[{name!r}] must be (low, high), or a list of one for each unit")
     limits = np.array([np.fmax(lower, -np.inf), np.fmin(upper, np.inf)])
+    limits = np.where(abs(limits) > LARGEST_VALUE, np.copysign(np.inf, limits), limits)
     if name in ("midpoint", "width"):
         # These are derived by a division, whose rounding must not carry them past a bound.
         margin = 4e-15 * np.nan_to_num(abs(limits) + (axis.scale == "log"), posinf=0.0)

@@ -33,8 +33,11 @@ def median_weights(u: Array, y: Array, root_weight: Array | float) -> Array:
     np.put_along_axis(residual, order, y - np.sort(windows)[..., half], -1)
     # On a slope the median is the sample itself, so the scale comes from neighbours' differences.
     np.put_along_axis(step, order, np.diff(y, prepend=y[..., 1:2]) / np.sqrt(2), -1)
-    # A little weight is left, since a sharp peak also stands out from the median.
-    return np.maximum(_biweight(residual * root_weight, noise_scale(step * root_weight, 0)), 0.02)
+    scale = noise_scale(step * root_weight, 0)
+    # A little weight is left, since a sharp peak also stands out from the median. Without noise,
+    # even that much would earn every outlier two units.
+    least = np.where(np.asarray(scale)[..., None] > 0, 0.02, 0.0)
+    return np.maximum(_biweight(residual * root_weight, scale), least)
 
 
 def next_weights(residual: Array, parameters: Any, rounding: Any) -> Array:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ogive.analysis.trust.uncertainty import StandardErrors, Uncertainty, jacobian
+from ogive.analysis.trust.uncertainty import StandardErrors, Uncertainty, jacobian, lengths
 from ogive.model.arrays import Array, finite_floats
 from ogive.model.calculus import blocks, derivative_in_u
 from ogive.model.network import Network
@@ -123,10 +123,9 @@ def stderr_in_x(network: Network, uncertainty: Uncertainty) -> StandardErrors:
     """The standard errors of the parameters as `Network` reports them."""
     stderr = uncertainty.stderr
     if (root := root_in_x(network, uncertainty.root)) is not uncertainty.root:
-        with np.errstate(all="ignore"):
-            lengths = np.nan_to_num(np.sqrt(np.vecdot(root, root)), nan=np.inf, posinf=np.inf)
-        bias = lengths[network.weight.size :][: network.units]
-        stderr = stderr._replace(bias=bias, offset=lengths[-1 - network.inputs])
+        errors = lengths(root)
+        bias = errors[network.weight.size :][: network.units]
+        stderr = stderr._replace(bias=bias, offset=errors[-1 - network.inputs])
     if network.axis.scale == "log":
         with np.errstate(all="ignore"):
             in_x = stderr.midpoint * network.midpoint

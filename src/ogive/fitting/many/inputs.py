@@ -173,6 +173,8 @@ def _as_rows(values: NDArray[Any], name: str, shape: tuple[int, ...], along: int
     raise ValueError(
         f"{name} must have the shape of y, {shape}, or one entry for each of the {points} points "
         f"along axis {along}, but has shape {values.shape}"
+        + "; give axis= if the curves run another way"
+        * (values.ndim == 1 and len(values) in shape)
     )
 
 

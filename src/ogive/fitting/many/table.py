@@ -13,6 +13,9 @@ SUMMARY = ("status", "ok", "points", "units", "rmse", "is_approximation")
 def columns(fits: Fits) -> dict[str, NDArray[Any]]:
     """The columns by name. Unless one unit was asked for, a unit's names end in its number."""
     table = {name: getattr(fits, name) for name in SUMMARY}
+    distinct, which = fits.verdicts
+    briefs = ["; ".join(map(concern_of, each.warnings)) for each in distinct]
+    table["warnings"] = np.array(briefs, dtype=object)[which.ravel()]
     names, most = fits.names, fits.height.shape[-1]
     for name in names:
         if name not in PER_UNIT:
@@ -24,9 +27,6 @@ def columns(fits: Fits) -> dict[str, NDArray[Any]]:
             if name != "height":  # A flat curve has no step to place.
                 table[label][fits.status == "flat"] = None
             table[f"{label}_stderr"] = getattr(fits.stderr, name)[..., unit]
-    distinct, which = fits.verdicts
-    briefs = ["; ".join(map(concern_of, each.warnings)) for each in distinct]
-    table["warnings"] = np.array(briefs, dtype=object)[which.ravel()]
     return {name: column.ravel() for name, column in table.items()}
 
 
