@@ -125,8 +125,8 @@ def _compare(units, count, noise):
     few, some = y[:_LOOPED], y[:_MAPPED]
     best = np.nan_to_num(_squares(x, few, _loop(x, few, truth[:_LOOPED])), nan=np.inf)
     _fit(x, few, units, 1, statistics=True)
-    (fits, one), alone = timed(lambda: _fit(x, y, units, 1))
-    (_, two), paired = timed(lambda: _fit(x, y, units, 2))
+    (fits, one), alone = timed(lambda: _fit(x, y, units, 1), 7)
+    (_, two), paired = timed(lambda: _fit(x, y, units, 2), 7)
     assert all(map(np.array_equal, one, two))
     _, complete = timed(lambda: _fit(x, y, units, 1, statistics=True), 2)
     looped, loop_time = timed(lambda: _loop(x, few, _guesses(x, few, units)), 2)

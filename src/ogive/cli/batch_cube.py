@@ -23,8 +23,8 @@ from ogive.cli.progress import progress_bar
 from ogive.extras import needs
 from ogive.files.atomic import replacing
 from ogive.fitting.summary import counted
-from ogive.solvers.threads import core_count, in_threads
 from ogive.tables.table import naming
+from ogive.threads import core_count, in_threads
 
 with needs("xarray", "ogive batch on a cube"):
     import dask  # noqa: F401

@@ -82,6 +82,9 @@ def _draw_curves(ax: Any, panels: list[Panel], corners: Array, size: float) -> l
         else "scaled for each panel"
         for i, axis in enumerate(axes)
     ]
+    if is_shared[0] and axes[0].scale == "log":  # The left end may stand for a dose of zero.
+        least = min(panel.samples.domain[0] for panel in panels if panel.samples)
+        words[0] = f"{_shown(np.asarray(least))} to {words[0].partition(' to ')[2]}"
     words[0] += ", logarithmic" * (axes[0].scale == "log")
     middle, extent = low / 2 + high / 2, high - low
     if not is_shared[1] or is_flat.all():  # A flat curve should look flat.

@@ -11,7 +11,7 @@ from ogive.kernels.condense import MOMENTS, bin_moments
 from ogive.model.arrays import Array
 from ogive.model.axis import Axis
 from ogive.model.network import Network
-from ogive.solvers.threads import core_count, in_threads
+from ogive.threads import core_count, in_threads
 
 _MOST_POINTS = 1024
 _LEAST_BINS = 256

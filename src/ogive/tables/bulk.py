@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -19,11 +20,13 @@ from ogive.tables.columns import Array, Notation
 from ogive.tables.layout import Layout, kinds_of
 from ogive.tables.table import Extract
 from ogive.tables.text import COMMENT, Splitter, lines_of
+from ogive.threads import core_count, in_threads
 
 _TAIL_LINES = 20
 _TAIL_BYTES = 1 << 18
 _BLOCK = 1 << 20
 _COMMENT_LINE = re.compile(rf"\n{COMMENT.pattern}[^\r\n]*".encode(), re.MULTILINE)
+_LINE_FEED = re.compile(rb"\n")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ][\d:.]+(?P<zone>Z|[-+][\d:]+)?)?")
 _NULLS = sorted({case for marker in MARKERS for case in (marker, marker.lower(), marker.upper())})
 _COMMENT_MARKS = b"#/%!="
@@ -135,6 +138,7 @@ class Bulk:
             read_options=csv.ReadOptions(
                 column_names=[str(column) for column in range(width)],
                 block_size=max(_BLOCK, 2000 * width),
+                use_threads=False,
             ),
             parse_options=csv.ParseOptions(
                 delimiter=self._splitter.delimiter[0], ignore_empty_lines=False
@@ -152,8 +156,8 @@ class Bulk:
         # Where Arrow converts every cell, no comment or line break can hide in one.
         if len(types) == width and pa.string() not in types.values() and not self._splitter.spaced:
             with suppress(ValueError):
-                return read(pa.py_buffer(self._body))
-        table = read(pa.py_buffer(self._text))
+                return _in_pieces(read, self._body)
+        table = _in_pieces(read, self._text)
         if _QUOTE in self._marks and len(table) != len(self._line_ends):
             raise ValueError("a quoted cell spans lines")
         return table
@@ -163,6 +167,17 @@ class Bulk:
         filler = f' \t\r\n"{self._splitter.delimiter}'.encode()
         spans = zip(rows.tolist(), starts[rows].tolist(), starts[rows + 1].tolist(), strict=True)
         return [row for row, start, stop in spans if not bytes(text.data[start:stop]).strip(filler)]
+
+
+def _in_pieces(read: Callable[[pa.Buffer], pa.Table], text: NDArray[np.uint8]) -> pa.Table:
+    """Read on all cores. Arrow's own threads are capped by OMP_NUM_THREADS, which is for BLAS."""
+    cores, tables = core_count(), list[pa.Table]()
+    size = max(len(text) // (4 * cores), _BLOCK // 4)
+    ends = (_LINE_FEED.search(text.data, at) for at in range(size, len(text), size))
+    cuts = sorted({0, len(text), *(end.end() for end in ends if end)})
+    pieces = [pa.py_buffer(text[start:stop]) for start, stop in pairwise(cuts)]
+    in_threads(read, pieces, cores, tables.append)
+    return pa.concat_tables(tables)
 
 
 def _to_arrays(column: pa.ChunkedArray, notation: Notation) -> list[Array]:

@@ -33,7 +33,7 @@ from ogive.solvers.many.rounds import robust_fits
 from ogive.solvers.many.search import MOST_UNITS, best_of_size
 from ogive.solvers.many.size import choose_sizes
 from ogive.solvers.single.solve import solve
-from ogive.solvers.threads import core_count, in_threads
+from ogive.threads import core_count, in_threads
 
 _LONGEST = 5000  # Points. The single-curve solver condenses longer curves.
 

@@ -24,7 +24,7 @@ from ogive.solvers.driver import STATUS_OF_CODE, History, Stretch
 from ogive.solvers.many.crowd import Candidates, Crowd
 from ogive.solvers.many.rounds import trust_in
 from ogive.solvers.solution import Solution
-from ogive.solvers.threads import in_threads
+from ogive.threads import in_threads
 
 if TYPE_CHECKING:
     import pandas

@@ -55,15 +55,20 @@ class _Rounds:
 
     def settle(self, best: Candidate, effort: Effort, tolerance: float) -> Candidate:
         """Repeat until a round moves the curve by less than this share of the error."""
+        moved = np.inf
         for _ in range(_MOST_ROUNDS):
             last_total, self.problem = self.total(best), self._pose(best.point)
             before = scout(self.problem, best, GLANCE)
             best = refine(self.problem, best._replace(loss=before.loss), effort)
-            moved = np.sum((best.residual - before.residual) ** 2)
+            last_moved, moved = moved, np.sum((best.residual - before.residual) ** 2)
             # A fit with next to no noise creeps on for ever. The rounds must only keep up with it.
             keeps_up = self.problem.hidden <= best.squares or self.total(best) > last_total / 2
             is_creeping = best.status != Status.CONVERGED or not self.problem.is_noisy
             if moved <= tolerance**2 * self.total(best) or (is_creeping and keeps_up):
+                break
+            # A fit that keeps moving, for far less than one sample's variance, is in a flat valley.
+            gain = (before.squares - best.squares) * self.problem.points.samples
+            if not self.task.robust and moved > last_moved / 10 and gain < 0.2 * self.total(best):
                 break
         return best
 
