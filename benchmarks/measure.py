@@ -44,7 +44,7 @@ def duration(seconds):
 
 def figure(value):
     """Three significant digits, with no exponent."""
-    return f"{float(f'{value:.3g}'):,.10g}"
+    return f"{float(f'{value:.3g}'):,.15g}"
 
 
 def print_table(title, header, rows):

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from benchmarks.measure import duration, print_table
 from ogive import read_table
 
 ROWS = 10**6
@@ -70,24 +71,26 @@ def _seconds(read, *args, **options):
 
 
 def _compare(path):
-    print(f"| {ROWS:,} rows, default threads | pandas | ogive | Ratio | Ratio of processor time |")
-    print("|---|--:|--:|--:|--:|")
+    rows = []
     for name, text, options in _files():
         path.write_text(text, "utf-8")
         peer = _seconds(pd.read_csv, path, **options)
         ours = _seconds(lambda: read_table(path).curve())
-        ratios = " | ".join(f"{ratio:.2f}" for ratio in ours / peer)
-        print(f"| {name} | {1e3 * peer[0]:.0f} ms | {1e3 * ours[0]:.0f} ms | {ratios} |")
+        rows.append(
+            [name, duration(peer[0]), duration(ours[0]), *(f"{ratio:.2f}" for ratio in ours / peer)]
+        )
+    header = ["File", "pandas", "ogive", "Ratio", "Ratio of processor time"]
+    print_table(f"Reading {ROWS:,} rows, both on all cores", header, rows)
 
 
 def _scale(path):
-    print("\n| Rows | Time | Added memory |\n|--:|--:|--:|")
-    text = _numbers("{:.4f},{:.4f}\n")
+    text, rows = _numbers("{:.4f},{:.4f}\n"), []
     for copies in (1, 10):
         path.write_text("x,y\n" + text * copies, "utf-8")
         runs = [subprocess.check_output([sys.executable, "-c", _MEASURE, path]) for _ in range(3)]
         seconds, megabytes = min(tuple(map(float, output.split())) for output in runs)
-        print(f"| {copies * ROWS:,} | {1e3 * seconds:.0f} ms | {megabytes:.0f} MiB |")
+        rows.append([f"{copies * ROWS:,}", duration(seconds), f"{megabytes:.0f} MiB"])
+    print_table("Reading ten times as much", ["Rows", "Time", "Added memory"], rows)
 
 
 def run() -> None:
