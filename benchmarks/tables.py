@@ -128,7 +128,8 @@ def time_to_reach(goal, x, y, decay):
 
     def recording(descent, losses):
         result = advance(descent, losses)
-        steps.append((time.perf_counter(), descent.rows, descent.point))
+        if len(descent.rows.units(descent.point)) == 20:  # An exchange of units widens it briefly.
+            steps.append((time.perf_counter(), descent.rows, descent.point))
         return result
 
     with mock.patch.object(EvidenceDescent, "advance", recording):
