@@ -133,6 +133,52 @@ def test_fit_and_all_that_follows_from_it(seed, tmp_path_factory):
         check_fit(fit, x, rng, tmp_path_factory.getbasetemp())
 
 
+def _polynomial(rng, x, y):
+    domain = np.sort(np.nan_to_num(rng.choice(x, 2)))
+    return ogive.from_polynomial(y[:6], domain, tol=pick(rng, *SIZES))(domain)
+
+
+def _function(rng, x, y):
+    low, high = np.sort(np.nan_to_num(rng.choice(x, 2)))
+    shape, size = pick(rng, np.exp, np.abs, np.sign, np.sqrt, np.zeros_like), float(y[0])
+
+    def function(x):
+        with np.errstate(all="ignore"):
+            return size * shape((x - low) / (high - low) - 0.3)
+
+    return ogive.approximate(function, (low, high), units=pick(rng, 0, 1, 3))([low, high])
+
+
+def _descent(rng, x, y):
+    solver = pick(rng, ogive.GradientDescent, ogive.Adam)(pick(rng, *SIZES), 30)
+    fit = ogive.fit(x, y, 3, solver=solver)
+    assert fit.summary()
+    return fit.network.height
+
+
+def _several_inputs(rng, x, y):
+    inputs = np.column_stack([x, pick(rng, x, np.ones(len(x)), awkward_curve(rng, len(x))[0])])
+    fit = ogive.fit(inputs[:60], y[:60], pick(rng, 0, 1, 3))
+    assert fit.summary()
+    return fit(fit.samples.x)
+
+
+def _explanation(rng, x, y):
+    return ogive.explain(ogive.fit(x, y, 1)).given.mse
+
+
+def _indicators(rng, x, y):
+    return ogive.from_indicators(x, y, pick(rng, 1, 2, 5))(x[~np.isnan(x)])
+
+
+@pytest.mark.parametrize("seed", range(RUNS))
+def test_the_other_verbs(seed):
+    rng = np.random.default_rng([1, seed])
+    verb = pick(rng, _polynomial, _function, _descent, _several_inputs, _explanation, _indicators)
+    result = attempt(verb, rng, *awkward_curve(rng))
+    assert result is None or np.isfinite(result).all()
+
+
 def _spoil(rng, value):
     """Replace, drop or repeat one entry somewhere in a document."""
     if not isinstance(value, dict | list) or not value or rng.random() < 0.1:
