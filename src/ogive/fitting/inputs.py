@@ -13,7 +13,7 @@ LARGEST_VALUE = 1e150
 """Squares of the data must not overflow."""
 
 _SMALLEST_RANGE = 1e-150
-_SIGMA_RATIO = 1e90  # Beyond this, weights underflow.
+SIGMA_RATIO = 1e90  # Beyond this, weights underflow.
 # How far below the other doses a dose of zero is put, in spans: every unit is flat there.
 ZERO_DOSE = 1e7
 
@@ -58,8 +58,8 @@ def read_sigma(sigma: ArrayLike, y: Array) -> Array:
     used = values[~np.isnan(y)]
     if (used <= 0).any():
         raise ValueError(f"sigma must be positive, but holds {np.nanmin(used):g}")
-    if np.fmax.reduce(used, initial=0) / _SIGMA_RATIO > np.fmin.reduce(used, initial=np.inf):
-        raise ValueError(f"sigma spans more than a factor of {_SIGMA_RATIO:g}")
+    if np.fmax.reduce(used, initial=0) > SIGMA_RATIO * np.fmin.reduce(used, initial=LARGEST_VALUE):
+        raise ValueError(f"sigma spans more than a factor of {SIGMA_RATIO:g}")
     return values
 
 

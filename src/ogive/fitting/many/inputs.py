@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from ogive.fitting import options
 from ogive.fitting.inputs import (
     LARGEST_VALUE,
+    SIGMA_RATIO,
     ZERO_DOSE,
     read_samples,
     read_sigma,
@@ -77,7 +78,9 @@ class Request:
             )
         curves = Curves(memory.samples[: len(y)], memory.facts[: len(y)])
         u, y, sigma = (np.require(each, float, ["C", "W", "A"]) for each in arrays)
-        crowd = Crowd(Readings(u, y, sigma, LARGEST_VALUE, ZERO_DOSE), curves, self.constraints)
+        crowd = Crowd(
+            Readings(u, y, sigma, LARGEST_VALUE, SIGMA_RATIO, ZERO_DOSE), curves, self.constraints
+        )
         if not self.is_x_shared:
             curves.facts[:, ZERO] = self._own_origin(curves.facts[:, LOW], curves.facts[:, HIGH])
         return crowd

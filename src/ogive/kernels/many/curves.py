@@ -30,6 +30,7 @@ class Readings(NamedTuple):
     y: Array
     sigma: Array
     largest: float  # A number beyond this makes its curve unusable.
+    sigma_ratio: float  # So do two sigmas that differ by more than this factor.
     zero_dose: float  # A u of minus infinity is put so many spans below the others.
 
     def of(self, rows: NDArray[np.intp]) -> tuple[Array, Array, Array]:
@@ -49,18 +50,21 @@ def condense_curves(
     readings: Readings, rows: NDArray[np.intp], trust: Array, curves: Curves
 ) -> None:
     """Fill these rows of `curves`. `trust` has further root weights for each, or for all."""
-    u, y, sigma, largest, zero_dose = readings
+    u, y, sigma, largest, sigma_ratio, zero_dose = readings
     for job in range(len(rows)):
         curve, own_trust = rows[job], trust[min(job, len(trust) - 1)]
         samples, facts = curves.samples[curve], curves.facts[curve]
         own_u, own_sigma = u[min(curve, len(u) - 1)], sigma[min(curve, len(sigma) - 1)]
         points, places, hidden, weights = 0, 0, 0.0, 0.0
         least, most, gap, last, reference = np.inf, -np.inf, np.inf, np.nan, np.nan
+        finest, coarsest = np.inf, 0.0
         for i in range(y.shape[1]):
             at, value, error = own_u[i], y[curve, i], own_sigma[i]
             if np.isnan(at) or np.isnan(value) or np.isnan(error):
                 continue
-            if not (at <= largest and abs(value) <= largest and 0.0 < error <= largest):
+            finest, coarsest = min(finest, error), max(coarsest, error)
+            has_weight = 0.0 < error <= largest and coarsest <= sigma_ratio * finest
+            if not (at <= largest and abs(value) <= largest and has_weight):
                 points, places = -1, 0
                 break
             reference = reference if points else error
