@@ -1,7 +1,6 @@
 """Many short curves, beside a `curve_fit` loop and optimistix under `jax.vmap`."""
 
 import contextlib
-import os
 import warnings
 from functools import partial
 
@@ -11,7 +10,7 @@ from scipy.optimize import curve_fit, least_squares
 from scipy.special import expit
 
 import ogive
-from benchmarks.measure import figure, print_table, timed
+from benchmarks.measure import figure, one_core, print_table, timed
 
 _LOOPED = 1000
 _MAPPED = 20_000
@@ -95,20 +94,6 @@ def _mapped(x):
     return fit_all
 
 
-@contextlib.contextmanager
-def _one_core():
-    """JAX has no setting for its threads. Those that it starts meanwhile inherit this limit."""
-    if not hasattr(os, "sched_setaffinity"):
-        yield
-        return
-    cores = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, {min(cores)})
-    try:
-        yield
-    finally:
-        os.sched_setaffinity(0, cores)
-
-
 def _squares(x, y, parameters):
     return np.sum((model(x, *parameters.T[..., None]) - y) ** 2, axis=1)
 
@@ -130,7 +115,7 @@ def _compare(units, count, noise):
     assert all(map(np.array_equal, one, two))
     _, complete = timed(lambda: _fit(x, y, units, 1, statistics=True), 2)
     looped, loop_time = timed(lambda: _loop(x, few, _guesses(x, few, units)), 2)
-    with _one_core():
+    with one_core():  # JAX has no setting for its threads, but they inherit this limit.
         fit_all = _mapped(x)
         mapped, map_time = timed(lambda: fit_all(some, _guesses(x, some, units)), 2)
 

@@ -7,9 +7,18 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from ogive import Network
 from ogive.model.axis import Axis
-from ogive.model.calculus import sigmoid_derivative, sigmoid_derivative_zeros, sigmoid_polynomial
+from ogive.model.calculus import sigmoid_derivative, sigmoid_derivative_zeros
 from ogive.model.network import Parameters
 from tests.sample_networks import NETWORKS, ONE_INPUT, as_numbers, exact, points, rounding
+
+
+def sigmoid_polynomial(order):
+    """The exact coefficients, lowest first, of the polynomial P with σ⁽ᵒʳᵈᵉʳ⁾ = P(σ)."""
+    coefficients = [0, 1]
+    for _ in range(order):
+        slope = [power * each for power, each in enumerate(coefficients)]  # σ·P′(σ)
+        coefficients = [a - b for a, b in zip([*slope, 0], [0, *slope], strict=True)]
+    return coefficients
 
 
 def exact_sigmoid_derivative(z, order):

@@ -62,10 +62,8 @@ def approx_command(
     expression = expression.strip()
     common.check_outputs([], save, plot)
     common.prepare_plot(plot)
-    if certify:
-        import_module(
-            "ogive.analysis.proof.certify"
-        )  # A missing extra is reported before any work.
+    if certify:  # A missing extra is reported before any work.
+        import_module("ogive.analysis.proof.certify")
     found = approximate(expression, [_read_end(end) for end in on], tol=tol, units=units)
     bound = _proven(found.network, expression, tol) if certify else None
     if as_json:

@@ -95,8 +95,7 @@ def fit(
     options.check_slope(samples.domain[0], samples.axis, constraints)
     start = _read_start(start, samples)
     units = options.read_units(units, constraints, start.units if start else None)
-    if options.read_flag(absolute_sigma, "absolute_sigma") and sigma is None:
-        raise ValueError("absolute_sigma=True needs sigma")
+    options.check_absolute_sigma(absolute_sigma, sigma)
     task = Task(samples, units, constraints, start, options.is_robust(loss), absolute_sigma)
     if samples.u.ndim == 2:
         from ogive.fitting.several import fit_several  # It imports SciPy's LAPACK, which is slow.

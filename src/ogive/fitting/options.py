@@ -24,6 +24,11 @@ def read_flag(value: Any, name: str) -> bool:
     return bool(value)
 
 
+def check_absolute_sigma(absolute_sigma: bool, sigma: Any) -> None:
+    if read_flag(absolute_sigma, "absolute_sigma") and sigma is None:
+        raise ValueError("absolute_sigma=True needs sigma")
+
+
 def is_robust(loss: str) -> bool:
     if loss not in ("squared", "robust"):
         raise ValueError(f'loss must be "squared" or "robust", not {loss!r:.40}')

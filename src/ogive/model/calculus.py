@@ -21,18 +21,6 @@ def sigmoid_derivative(z: ArrayLike, order: int) -> Array:
     return derivative(_SIGMOID, order)(z)
 
 
-def sigmoid_polynomial(order: int) -> list[int]:
-    """The coefficients, lowest first, of the polynomial P with σ⁽ᵒʳᵈᵉʳ⁾ = P(σ).
-
-    They cancel badly in floating point: for values and zeros, use this module's other functions.
-    """
-    coefficients = [0, 1]
-    for _ in range(_checked_order(order)):
-        slope = [power * each for power, each in enumerate(coefficients)]  # σ·P′(σ)
-        coefficients = [a - b for a, b in zip([*slope, 0], [0, *slope], strict=True)]
-    return coefficients
-
-
 @functools.cache
 def sigmoid_derivative_zeros(order: int) -> Array:
     """The order − 1 values of z where σ⁽ᵒʳᵈᵉʳ⁾(z) = 0, in rising order."""

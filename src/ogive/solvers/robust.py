@@ -10,6 +10,9 @@ import numpy as np
 from ogive.model.arrays import Array
 from ogive.solvers.samples import Samples
 
+ROUNDING = 1e-9
+"""In ranges of y. An exact fit's residuals are smaller, and none of them is an outlier."""
+
 _CUTOFF = 4.685  # In standard deviations: 95% as efficient as least squares on normal noise.
 _MEDIAN_DEVIATION = 0.6745  # Of normal noise.
 
@@ -42,6 +45,8 @@ def median_weights(u: Array, y: Array, root_weight: Array | float) -> Array:
 
 def next_weights(residual: Array, parameters: Any, rounding: Any) -> Array:
     """Root weights from a fit's weighted residuals."""
+    # However flexible the fit, the scale must rest on residuals that it has not absorbed.
+    parameters = np.minimum(parameters, _present(residual) / 3)
     return _biweight(residual, np.maximum(noise_scale(residual, parameters), rounding))
 
 

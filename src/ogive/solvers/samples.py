@@ -65,6 +65,16 @@ class Samples:
     def root_weight(self) -> Array | None:
         return None if self.sigma is None else self.typical_sigma / self.sigma
 
+    def weighted_residuals(self, network: Network) -> Array:
+        residual = self.y - network.at_u(self.u)
+        return residual if self.root_weight is None else residual * self.root_weight
+
+    def root_weight_under(self, trust: Array | None) -> Array | None:
+        """The root weights, times those of a robust fit if there are any."""
+        if trust is None or self.root_weight is None:
+            return self.root_weight if trust is None else trust
+        return trust * self.root_weight
+
     def points(self, near: Network | None, root_weight: Array | None, units: int = 0) -> Points:
         """The samples as a problem of bounded size, true for networks that resemble `near`."""
         units = max(units, near.units if near else 0)

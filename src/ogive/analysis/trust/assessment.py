@@ -21,8 +21,7 @@ def assess(task: Task, solution: Solution) -> Assessment:
     """Assess a fit with one input."""
     samples, network, trust = task.samples, solution.network, solution.trust
     units, y_range = network.units, float(np.ptp(samples.y))
-    weight = 1.0 if samples.root_weight is None else samples.root_weight
-    points = samples.points(network, samples.root_weight if trust is None else trust * weight)
+    points = samples.points(network, samples.root_weight_under(trust))
     residual = (points.y - network.at_u(points.u)) * points.root_weight
     squares = residual @ residual + points.hidden
     model = Linearised(network.centred, task.constraints, points.u, points.root_weight)
@@ -38,7 +37,7 @@ def assess(task: Task, solution: Solution) -> Assessment:
 
     noise = effective_noise = math.sqrt(squares / freedom) if freedom > 0 else math.inf
     if trust is not None and freedom > 0:
-        each = (samples.y - network.at_u(samples.u)) * weight
+        each = samples.weighted_residuals(network)
         noise = robust.noise_scale(each, spent)
         effective_noise = robust.effective_noise(each, trust, spent)
     if task.absolute_sigma:

@@ -127,7 +127,11 @@ def stderr_in_x(network: Network, uncertainty: Uncertainty) -> StandardErrors:
         bias = errors[network.weight.size :][: network.units]
         stderr = stderr._replace(bias=bias, offset=errors[-1 - network.inputs])
     if network.axis.scale == "log":
-        with np.errstate(all="ignore"):
-            in_x = stderr.midpoint * network.midpoint
-        stderr = stderr._replace(midpoint=np.where(np.isinf(stderr.midpoint), np.inf, in_x))
+        stderr = stderr._replace(midpoint=error_from_log(stderr.midpoint, network.midpoint))
     return stderr
+
+
+@np.errstate(all="ignore")
+def error_from_log(error: Array, x: Array) -> Array:
+    """The standard error of x, given that of log(x)."""
+    return np.where(np.isinf(error), np.inf, error * x)

@@ -22,7 +22,7 @@ from ogive.model.network import Parameters
 from ogive.solvers import robust
 from ogive.solvers.driver import STATUS_OF_CODE
 from ogive.solvers.many.crowd import Candidates, Crowd
-from ogive.solvers.many.rounds import residuals, trust_in
+from ogive.solvers.many.rounds import residuals
 
 
 class Judgement(NamedTuple):
@@ -49,7 +49,7 @@ class CrowdAssessment:
         self.trusted, spent = crowd.facts[fits.rows, at.POINTS], int(model.free.sum())
         if is_robust:
             each = residuals(crowd, fits)
-            trust = trust_in(each, spent, self.trusted)
+            trust = robust.next_weights(each, spent, robust.ROUNDING)
             crowd.reweigh(fits.rows, trust)
             self.trusted -= np.sum(trust == 0, axis=1)
         self.facts = facts = np.ascontiguousarray(crowd.facts.take(fits.rows, axis=0).T)

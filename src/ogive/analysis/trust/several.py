@@ -46,8 +46,7 @@ def assess_several(task: Task, solution: Average) -> Assessment:
     deviation = math.sqrt(squares / freedom) * widening
     noise = deviation * rows.scale if freedom > 0.01 else math.inf
     if solution.trust is not None:
-        weight = 1.0 if samples.root_weight is None else samples.root_weight
-        noise = robust.noise_scale((samples.y - network.at_u(samples.u)) * weight, spent)
+        noise = robust.noise_scale(samples.weighted_residuals(network), spent)
         deviation = noise / (rows.scale or 1.0)
     if task.absolute_sigma:
         noise, freedom = samples.typical_sigma, math.inf

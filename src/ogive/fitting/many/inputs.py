@@ -149,8 +149,7 @@ def read_request(
         if sigma.ndim <= 1:  # It is shared, so a fault in it is not one curve's.
             read_sigma(sigma, np.zeros(sigma.shape))
         sigma = _as_rows(sigma, "sigma", y.shape, along)
-    elif options.read_flag(absolute_sigma, "absolute_sigma"):
-        raise ValueError("absolute_sigma=True needs sigma")
+    options.check_absolute_sigma(absolute_sigma, sigma)
 
     constraints = options.read_constraints(axis, **limits)
     if scale == "log":

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ogive.analysis.trust.bands import error_from_log
 from ogive.analysis.trust.many import CrowdAssessment, Judgement
 from ogive.analysis.trust.uncertainty import StandardErrors
 from ogive.extras import needs
@@ -20,9 +21,9 @@ from ogive.kernels.many.curves import HIDDEN, POINTS, SCALE
 from ogive.kernels.rules import CONVERGED
 from ogive.model.arrays import Array
 from ogive.model.network import Network, Parameters
+from ogive.solvers import robust
 from ogive.solvers.driver import STATUS_OF_CODE, History, Stretch
 from ogive.solvers.many.crowd import Candidates, Crowd
-from ogive.solvers.many.rounds import trust_in
 from ogive.solvers.solution import Solution
 from ogive.threads import in_threads
 
@@ -197,12 +198,11 @@ class Fits:
         network = Network.on_axis(task.samples.axis, parameters, task.samples.domain)
         status = STATUS_OF_CODE[int(_solver_code(found.code[row]))]
         samples, trust = task.samples, None
-        weight = 1.0 if samples.root_weight is None else samples.root_weight
-        residual = (samples.y - network.at_u(samples.u)) * weight
+        residual = samples.weighted_residuals(network)
         if task.robust:
             scale = np.ptp(samples.y) or abs(samples.y[0]) or 1.0
             free = task.constraints.free_count(network.units)
-            trust = trust_in(residual / scale, free, len(samples))
+            trust = robust.next_weights(residual / scale, free, robust.ROUNDING)
             residual *= trust
         end = Stretch(np.array([np.mean(residual**2) / 2]), np.empty(0))
         return Fit.of(task, Solution(network, status, History((end,), lambda _: network), trust))
@@ -261,9 +261,7 @@ class Fits:
         self._for_groups(assess)
         if self.axis.scale == "log":
             in_u = errors["midpoint"]
-            with np.errstate(all="ignore"):
-                in_x = in_u * self.midpoint.reshape(in_u.shape)
-            errors["midpoint"] = np.where(np.isinf(in_u), np.inf, in_x)
+            errors["midpoint"] = error_from_log(in_u, self.midpoint.reshape(in_u.shape))
         for row in found.solutions:
             fit = self._fit(row)
             enter(row, fit.stderr)

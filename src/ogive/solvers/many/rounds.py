@@ -62,11 +62,6 @@ def residuals(crowd: Crowd, fits: Candidates) -> Array:
     return np.where(np.isnan(u), np.nan, left / facts[SCALE] * (facts[SIGMA] / sigma))
 
 
-def trust_in(residual: Array, free: int, points: Array | int) -> Array:
-    """The root weights that follow from residuals in scales of y."""
-    return robust.next_weights(residual, np.minimum(free, points / 3), 1e-9)
-
-
 def _first_weights(crowd: Crowd, rows: Rows) -> Array:
     u, y, sigma = np.broadcast_arrays(*crowd.readings.of(rows))
     root_weight = crowd.facts[rows, SIGMA, None] / sigma
@@ -87,7 +82,7 @@ def _settle(crowd: Crowd, best: Candidates, effort: Effort, tolerance: float) ->
         if not len(moving):
             break
         fits = best.at(moving)
-        trust = trust_in(residual, free, crowd.facts[fits.rows, POINTS])
+        trust = robust.next_weights(residual, free, robust.ROUNDING)
         crowd.reweigh(fits.rows, trust)
         best.replace(moving, crowd.descend(fits, effort))
         before, residual = residual, residuals(crowd, fits)

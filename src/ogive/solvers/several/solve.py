@@ -68,9 +68,8 @@ def solve(
             first = _first_member(task, rows, plan, widest, rng)
         if not task.robust or rounds == _MOST_ROUNDS - 1:
             break
-        residual = (samples.y - rows.network(first.point).at_u(samples.u)) * root_weight
-        spent = min(first.spent, len(samples) / 3)
-        following = robust.next_weights(residual, spent, APPROXIMATION * rows.scale)
+        residual = samples.weighted_residuals(rows.network(first.point))
+        following = robust.next_weights(residual, first.spent, APPROXIMATION * rows.scale)
         if rounds >= stiff_rounds and np.mean(abs(following - trust)) < 0.02:
             break
         trust = following

@@ -75,12 +75,11 @@ class _Rounds:
     def _pose(self, point: Array | None) -> Problem:
         samples = self.task.samples
         near = None if point is None else self.frame.network(point)
-        weight = 1.0 if samples.root_weight is None else samples.root_weight
         if near is not None and self.task.robust:
-            residual = (samples.y - near.at_u(samples.u)) * weight
-            parameters = min(self.task.constraints.free_count(near.units), len(samples) / 3)
-            self.trust = robust.next_weights(residual, parameters, 1e-9 * self.frame.scale)
-        root_weight = samples.root_weight if self.trust is None else self.trust * weight
+            free = self.task.constraints.free_count(near.units)
+            residual = samples.weighted_residuals(near)
+            self.trust = robust.next_weights(residual, free, robust.ROUNDING * self.frame.scale)
+        root_weight = samples.root_weight_under(self.trust)
         return Problem(samples.points(near, root_weight, self.task.units or 0), self.frame)
 
 
@@ -118,7 +117,7 @@ def _is_sensible(problem: Problem, plain: Candidate, shrunk: Candidate) -> bool:
     if plain_size > 10 * shrunk_size and shrunk.squares - plain.squares < 4 * variance:
         return False
     places = problem.places
-    t = np.append(places[:-1, None] + np.diff(places)[:, None] * [0.1, 0.3, 0.5, 0.7, 0.9], [])
+    t = np.ravel(places[:-1, None] + np.diff(places)[:, None] * [0.1, 0.3, 0.5, 0.7, 0.9])
     plain_network, shrunk_network = frame.network(plain.point), frame.network(shrunk.point)
     at_samples, between = (
         abs(plain_network.at_u(u) - shrunk_network.at_u(u)).max(initial=0.0) / frame.scale
