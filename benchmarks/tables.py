@@ -128,8 +128,8 @@ def time_to_reach(goal, x, y, decay):
 
     def recording(descent, losses):
         result = advance(descent, losses)
-        if len(descent.rows.units(descent.point)) == 20:  # An exchange of units widens it briefly.
-            steps.append((time.perf_counter(), descent.rows, descent.point))
+        if descent.table.layout(descent.point).units == 20:  # An exchange of units widens it.
+            steps.append((time.perf_counter(), descent.table, descent.point))
         return result
 
     with mock.patch.object(EvidenceDescent, "advance", recording):

@@ -6,7 +6,7 @@ from scipy.special import expit
 
 from ogive import Network
 from ogive.model.axis import Axis
-from ogive.model.network import Parameters
+from ogive.model.sigmoid_sum import Parameters
 
 
 def on_grid(function, units, low=-1.0, high=1.0):

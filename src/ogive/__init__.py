@@ -4,39 +4,39 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ogive.analysis.explanation.explain import explain as explain
     from ogive.fitting.approximate import approximate as approximate
     from ogive.fitting.approximation import ApproximationError as ApproximationError
     from ogive.fitting.constructions import from_indicators as from_indicators
     from ogive.fitting.constructions import from_polynomial as from_polynomial
     from ogive.fitting.constructions import polynomial_biases as polynomial_biases
+    from ogive.fitting.explain import explain as explain
     from ogive.fitting.fit import fit as fit
-    from ogive.fitting.many.fit import fit_many as fit_many
-    from ogive.fitting.many.result import Fits as Fits
+    from ogive.fitting.fits import Fits as Fits
+    from ogive.fitting.load import load as load
+    from ogive.fitting.many import fit_many as fit_many
     from ogive.fitting.result import Fit as Fit
-    from ogive.fitting.saving import load as load
-    from ogive.model.network import Network as Network
-    from ogive.solvers.descent import Adam as Adam
-    from ogive.solvers.descent import GradientDescent as GradientDescent
+    from ogive.network import Network as Network
+    from ogive.solvers.descent.solve import Adam as Adam
+    from ogive.solvers.descent.solve import GradientDescent as GradientDescent
     from ogive.tables import read_table as read_table
 
 __version__ = "0.1.0"
 
 # Each name is imported on first use, so that `ogive --help` does not wait for Numba.
 _HOMES = {
-    "Adam": "ogive.solvers.descent",
+    "Adam": "ogive.solvers.descent.solve",
     "ApproximationError": "ogive.fitting.approximation",
     "Fit": "ogive.fitting.result",
-    "Fits": "ogive.fitting.many.result",
-    "GradientDescent": "ogive.solvers.descent",
-    "Network": "ogive.model.network",
+    "Fits": "ogive.fitting.fits",
+    "GradientDescent": "ogive.solvers.descent.solve",
+    "Network": "ogive.network",
     "approximate": "ogive.fitting.approximate",
-    "explain": "ogive.analysis.explanation.explain",
+    "explain": "ogive.fitting.explain",
     "fit": "ogive.fitting.fit",
-    "fit_many": "ogive.fitting.many.fit",
+    "fit_many": "ogive.fitting.many",
     "from_indicators": "ogive.fitting.constructions",
     "from_polynomial": "ogive.fitting.constructions",
-    "load": "ogive.fitting.saving",
+    "load": "ogive.fitting.load",
     "polynomial_biases": "ogive.fitting.constructions",
     "read_table": "ogive.tables",
 }

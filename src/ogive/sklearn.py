@@ -5,15 +5,15 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ogive.analysis.trust.bands import curve_stderr
 from ogive.extras import needs
 from ogive.fitting import options
+from ogive.fitting.fit import fit_several
 from ogive.fitting.inputs import read_samples
 from ogive.fitting.result import Fit
-from ogive.fitting.several import fit_several
+from ogive.inference.bands import curve_stderr
 from ogive.model.arrays import Array, finite_floats
 from ogive.solvers.constraints import Constraints
-from ogive.solvers.solution import Task
+from ogive.solvers.task import Task
 
 with needs("sklearn", "SigmoidRegressor"):
     from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
@@ -74,15 +74,9 @@ class SigmoidRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type
         targets, copies = finite_floats(targets, "y"), _read_weights(sample_weight, len(x))
         seed = check_random_state(self.random_state).randint(2**31 - 1)
         used = copies > 0
-        self.fits_ = [
-            fit_several(
-                Task(read_samples(x[used], column, None, "linear"), units, constraints),
-                seed,
-                self.decay,
-                copies[used],
-            )
-            for column in targets.reshape(len(x), -1)[used].T
-        ]
+        outputs = targets.reshape(len(x), -1)[used].T
+        tasks = (Task(read_samples(x[used], output), units, constraints) for output in outputs)
+        self.fits_ = [fit_several(task, seed, self.decay, copies[used]) for task in tasks]
         networks = [fit.network for fit in self.fits_]
         self.network_ = networks if targets.ndim == 2 else networks[0]
         return self

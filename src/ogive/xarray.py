@@ -5,20 +5,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ogive.analysis.trust.checks import Concern
 from ogive.extras import needs
-from ogive.fitting.many.fit import fit_many
-from ogive.fitting.many.found import FAILURES
-from ogive.fitting.many.result import Fits
-from ogive.fitting.many.table import SUMMARY, concern_of
+from ogive.fitting.fits import Fits
+from ogive.fitting.many import fit_many
+from ogive.inference.verdict import Concern
+from ogive.reports.table import SUMMARY
+from ogive.solvers.size import largest_size
 
 with needs("xarray", "ogive.xarray"):
     import xarray as xr
 
 __all__ = ["fit"]
 
-_MOST_UNITS = 4
-_FLAGS = [*map(str, Concern), *(name for name, _ in FAILURES.values())]
+_FLAGS = [concern for concern in Concern if concern.bit]
 _NANOSECOND_DATES = np.array(["1678", "2262"], dtype="datetime64[us]")
 
 
@@ -29,7 +28,7 @@ def fit(
     *,
     x: str | xr.DataArray | None = None,
     sigma: Any = None,
-    max_units: int = _MOST_UNITS,
+    max_units: int | None = None,
     **options: Any,
 ) -> xr.Dataset:
     """Fit each curve that runs along `dim`. The result is lazy if the array is, however chunked.
@@ -41,7 +40,8 @@ def fit(
     units : the number of sigmoids. By default, for each curve as many as its data support.
     x : a coordinate's name or a DataArray, of numbers or dates. By default, the coordinate `dim`.
     sigma : one number, one for each point along `dim`, or a DataArray.
-    max_units : a limit on the size that is chosen, since a lazy result needs its shape in advance.
+    max_units : a limit on the size that is chosen. A lazy result needs its shape in advance, so the
+        dimension "unit" has this length, or else room for as many as the points allow.
     options : those of `ogive.fit_many`.
 
     Returns
@@ -72,6 +72,7 @@ def fit(
     if any(each.chunks for each in inputs):
         inputs = _with_whole_curves(inputs, dim)
         options = {"threads": 1} | options  # Dask has threads of its own.
+    max_units = largest_size(array.sizes[dim]) if max_units is None else max_units
     options |= {"units": units, "max_units": max_units, **shared}
 
     def fit_block(y: NDArray[Any], *others: NDArray[Any]) -> dict[str, NDArray[Any]]:
@@ -98,7 +99,7 @@ def fit(
     for variable in found.data_vars.values():
         variable.attrs = {}
     found["warnings"].attrs = {
-        "flag_masks": [1 << bit for bit in range(len(_FLAGS))],
+        "flag_masks": [concern.bit for concern in _FLAGS],
         "flag_meanings": " ".join(name.replace(" ", "_") for name in _FLAGS),
     }
     return found
@@ -144,8 +145,5 @@ def _variables(fits: Fits) -> dict[str, NDArray[Any]]:
         dates, (first, last) = fits.midpoint, _NANOSECOND_DATES
         in_range = np.where((first < dates) & (dates < last), dates, np.datetime64("NaT", "us"))
         found["midpoint"] = in_range.astype("datetime64[ns]")
-    distinct, which = fits.verdicts
-    bits = [
-        sum({1 << _FLAGS.index(concern_of(text)) for text in each.warnings}) for each in distinct
-    ]
-    return found | {"warnings": np.array(bits, dtype=np.int16)[which, ...]}
+    bits = fits.by_verdict(lambda found: sum({each.code.bit for each in found.caveats}), np.int16)
+    return found | {"warnings": bits}

@@ -83,7 +83,7 @@ def test_ragged_groups_with_dates_and_sigma():
 
 
 def test_empty_and_blank_wells_get_a_row():
-    table = WIDE.round(3).assign(C1=np.nan, C2=0.001 * (X > 4), C3=0.5)
+    table = WIDE.round(3).assign(C1=np.nan, C2=0.001 * (X % 3 > 1), C3=0.5)
     found = batch(table, "--units", "1", "--plot", "plate.svg")
     assert found.status[5:].tolist() == ["converged", "no data", "flat", "flat"]
     assert found.midpoint[6:].isna().all()

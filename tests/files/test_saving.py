@@ -76,7 +76,7 @@ def test_a_long_fit_is_saved_without_its_samples(tmp_path):
         (lambda text: "", "damaged"),
         (lambda text: "[" * 100_000, "damaged"),
         (lambda text: '{"a": 1}', "not an ogive model"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "newer ogive"),
+        (lambda text: text.replace('"version": 2', '"version": 3'), "newer ogive"),
         (lambda text: text.replace('"bias"', '"bais"'), "lacks the entry 'bias'"),
         (lambda text: text.replace('"weight": [', '"weight": [1, ', 1), "one entry"),
         (lambda text: text.replace('"linear"', '"cubic"'), "cubic"),

@@ -193,11 +193,14 @@ def test_a_fault_in_one_curves_x_or_sigma_is_its_own():
 
 def test_a_flicker_of_the_last_digit_is_flat_but_a_jump_is_not():
     jump = (X > 5).astype(float)
-    y = [0.085 + 0.001 * jump, 0.085 + 0.001 * (X // 4), jump, 1e-9 * jump]
-    assert (ogive.fit_many(X, y).status == "flat").tolist() == [True, True, False, False]
-    assert ogive.fit_many(X, y).units.tolist() == [0, 0, 1, 1]
-    assert "flat" not in ogive.fit_many(X, y, flat=0).status
-    assert (ogive.fit_many(X, y, flat=0.5).status == "flat").tolist() == [True, True, False, True]
+    flicker = np.array([0, 1, 0, 0, 0, 0, 1, 1, 1, 1, 1, 1])
+    y = [0.085 + 0.001 * flicker, 0.001 * flicker, 0.085 + 0.001 * jump, jump, 1e-9 * jump]
+    for units in None, 1:
+        assert (ogive.fit_many(X, y, units).status == "flat").tolist() == [True] * 2 + [False] * 3
+    sizes = [ogive.fit(X, each).network.units for each in y]
+    assert ogive.fit_many(X, y).units.tolist() == sizes == [0, 0, 1, 1, 1]
+    assert "flat" not in ogive.fit_many(X, y, 1, flat=0).status
+    assert (ogive.fit_many(X, y, flat=0.5).status != "flat").nonzero() == ([3],)
 
 
 def test_sizes_differ_and_large_ones_go_to_the_single_curve_solver():

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy.special import expit
 
 import ogive
-from ogive.fitting.summary import with_error
+from ogive.reports.summary import with_error
 
 X = np.linspace(0, 1, 300)
 

@@ -7,32 +7,33 @@ from scipy.special import expit
 
 from ogive.fitting.inputs import read_samples
 from ogive.fitting.options import read_constraints
-from ogive.kernels.single.linearise import score_units
-from ogive.model.network import Network
-from ogive.solvers.single.frame import Frame
+from ogive.network import Network
+from ogive.solvers.frame import Frame
+from ogive.solvers.noise import Noise
+from ogive.solvers.single.kernels.linearise import score_units
 from ogive.solvers.single.problem import Problem
-from ogive.solvers.single.refine import FULL, GLANCE, Candidate, Effort, refine, scout
+from ogive.solvers.single.refine import FULL, PROJECT, Candidate, Effort, refine, scout
 
 
 def pose(x, y, sigma=None, bounds=None, linear=False):
-    samples = read_samples(x, y, sigma, "linear")
+    samples = read_samples(x, y, Noise(sigma))
     constraints = read_constraints(samples.axis, None, bounds, True, linear, None)
-    return Problem(samples.points(None, samples.root_weight), Frame.around(samples, constraints))
+    return Problem(samples.curves(None, None), Frame.around(samples, constraints))
 
 
 def basis(problem, weight, midpoint):
     t = problem.t[:, None]
-    baseline = np.hstack([np.ones_like(t), t - problem.frame.zero])[:, : problem.frame.terms]
-    return (
-        np.hstack([baseline, expit(weight * (t - midpoint))]) * problem.points.root_weight[:, None]
-    )
+    baseline = np.hstack([np.ones_like(t), t - problem.frame.zero])[
+        :, : problem.frame.constraints.terms
+    ]
+    return np.hstack([baseline, expit(weight * (t - midpoint))]) * problem.root_weight[:, None]
 
 
 def with_ridge(problem, columns, ridge):
     """The least-squares system, with a row for the ridge on each height."""
-    rows = ridge * np.eye(columns.shape[1])[problem.frame.terms :]
+    rows = ridge * np.eye(columns.shape[1])[problem.frame.constraints.terms :]
     return np.vstack([columns, rows]), np.append(
-        problem.y * problem.points.root_weight, np.zeros(len(rows))
+        problem.y * problem.root_weight, np.zeros(len(rows))
     )
 
 
@@ -47,7 +48,7 @@ def random_case(seed, units, points=53, **options):
 
 def projected(problem, weight, midpoint, ridge):
     return scout(
-        problem, Candidate(problem.frame.point(weight, midpoint), 1.0, 1.0, ridge=ridge), GLANCE
+        problem, Candidate(problem.frame.point(weight, midpoint), 1.0, 1.0, ridge=ridge), PROJECT
     )
 
 
@@ -58,7 +59,7 @@ def test_projection_is_ridge_regression(units, linear):
     matrix, target = with_ridge(problem, basis(problem, weight, midpoint), 0.01)
     expected = np.linalg.lstsq(matrix, target)[0]
     found = projected(problem, weight, midpoint, 0.01)
-    np.testing.assert_allclose(found.point[2 * units :], expected, rtol=1e-9, atol=1e-12)
+    np.testing.assert_allclose(found.point[: len(expected)], expected, rtol=1e-9, atol=1e-12)
     np.testing.assert_allclose(found.loss, np.sum((matrix @ expected - target) ** 2), rtol=1e-12)
     np.testing.assert_allclose(
         found.residual, (target - matrix @ expected)[: len(problem.t)], atol=1e-12
@@ -72,21 +73,21 @@ def test_projection_within_bounds_is_bounded_least_squares(seed):
     )
     matrix, target = with_ridge(problem, basis(problem, weight, midpoint), 0.01)
     expected = lsq_linear(
-        matrix, target, tuple(problem.box(6, 1)[:, 12:]), method="bvls", tol=1e-14
+        matrix, target, tuple(problem.room(6).box[0, :, :7]), method="bvls", tol=1e-14
     )
     assert expected.active_mask.any()
     np.testing.assert_allclose(
-        projected(problem, weight, midpoint, 0.01).point[12:], expected.x, atol=1e-9
+        projected(problem, weight, midpoint, 0.01).point[:7], expected.x, atol=1e-9
     )
 
 
 def kaufman(problem, weight, midpoint):
     """The residual, the Jacobian in (log weight, shift) with the linear part projected out."""
     columns = basis(problem, weight, midpoint)
-    target = problem.y * problem.points.root_weight
+    target = problem.y * problem.root_weight
     linear = np.linalg.lstsq(columns, target)[0]
     z = weight * (problem.t[:, None] - midpoint)
-    shift = linear[1:] * expit(z) * expit(-z) * problem.points.root_weight[:, None]
+    shift = linear[1:] * expit(z) * expit(-z) * problem.root_weight[:, None]
     jacobian = np.hstack([shift * z, shift])
     return target - columns @ linear, jacobian - columns @ np.linalg.lstsq(columns, jacobian)[0]
 
@@ -101,7 +102,7 @@ def test_the_first_step_is_a_damped_gauss_newton_step():
     start = Candidate(problem.frame.point(weight, midpoint), 0.0, 1e30)
     found = scout(problem, start, Effort(steps=1, tolerance=0.0, trials=100)).point
     np.testing.assert_allclose(
-        found[:6], [*new_weight, *(midpoint - step[3:] / new_weight)], rtol=1e-9
+        found[4:], [*new_weight, *(midpoint - step[3:] / new_weight)], rtol=1e-9
     )
 
 
@@ -116,7 +117,7 @@ def test_descent_ends_where_scipy_does():
         lambda p: kaufman(problem, p[:2], p[2:])[0], start, xtol=1e-15, ftol=1e-15, gtol=1e-15
     )
     found = refine(problem, Candidate(problem.frame.point(start[:2], start[2:]), 0.0, 1e30), FULL)
-    np.testing.assert_allclose(found.point[:4], expected.x, rtol=1e-6)
+    np.testing.assert_allclose(found.point[3:], expected.x, rtol=1e-6)
 
 
 def test_a_units_score_is_the_loss_that_it_removes():
@@ -146,10 +147,11 @@ def test_condensed_samples_keep_the_sum_of_squares(spread):
     }[spread]
     near = Network.from_steps(0.5, 0.1, 2.0)
     y, sigma = near(x) + rng.normal(size=n), rng.uniform(1, 2, n)
-    samples = read_samples(x, y, sigma, "linear")
-    points = samples.points(near, samples.root_weight)
-    assert len(points.u) < 700
+    samples = read_samples(x, y, Noise(sigma))
+    curves = samples.curves(near, None)
+    assert curves.u.size < 700
     for curve in near, lambda x: near(x) + 0.3 - 0.01 * x:
         whole = np.sum(((y - curve(x)) * samples.root_weight) ** 2)
-        condensed = np.sum(((points.y - curve(points.u)) * points.root_weight) ** 2) + points.hidden
+        squares = np.sum(((curves.y - curve(curves.u)) * curves.root_weight) ** 2)
+        condensed = (squares + curves.stats["pure_error"][0]) * np.ptp(y) ** 2
         assert condensed == pytest.approx(whole, rel=1e-10)

@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose
 
 from ogive import Network
 from ogive.model.axis import Axis
-from ogive.model.network import Parameters
+from ogive.model.sigmoid_sum import Parameters
 from tests.sample_networks import NETWORKS, ONE_INPUT, as_numbers, exact, points, rounding
 
 

@@ -1,1 +1,1 @@
-"""What a network and its samples mean: uncertainty, verdict, polynomials and proofs."""
+"""Reading a network: its polynomial, its units, its loss and proven bounds on its error."""

@@ -10,7 +10,7 @@ from numpy.polynomial import Polynomial, chebyshev
 from numpy.typing import ArrayLike
 
 from ogive.model.arrays import Array, as_count, as_floats, finite_floats
-from ogive.model.network import Network
+from ogive.model.sigmoid_sum import SigmoidSum
 
 MOST_DEGREE = 40
 MOST_TERMS = 1000
@@ -59,7 +59,7 @@ def as_degree(degree: int) -> int:
     return int(degree)
 
 
-def read_polynomial(network: Network, degree: int, x: ArrayLike) -> Polynomial | Terms:
+def read_polynomial(network: SigmoidSum, degree: int, x: ArrayLike) -> Polynomial | Terms:
     """The least-squares polynomial of the network over the points x, in plain powers of x.
 
     On a date axis, x counts the days since `axis.origin_date`. With several inputs, every

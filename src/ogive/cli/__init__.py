@@ -7,12 +7,7 @@ from typing import Any
 import click
 
 from ogive import __version__
-from ogive.cli.approx import approx_command
-from ogive.cli.batch import batch_command
-from ogive.cli.eval import eval_command
-from ogive.cli.explain import explain_command
-from ogive.cli.export import export_command
-from ogive.cli.fit import fit_command
+from ogive.cli import approx, batch, eval, explain, export, fit
 from ogive.extras import MissingExtraError
 
 
@@ -57,12 +52,5 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
 
 
-for command in (
-    fit_command,
-    eval_command,
-    explain_command,
-    approx_command,
-    export_command,
-    batch_command,
-):
-    main.add_command(command)
+for command in approx, batch, eval, explain, export, fit:
+    main.add_command(command.command)

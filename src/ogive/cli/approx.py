@@ -12,7 +12,7 @@ import click
 from ogive.cli import common
 
 if TYPE_CHECKING:
-    from ogive.model.network import Network
+    from ogive.network import Network
 
 
 class _Command(click.Command):
@@ -43,7 +43,7 @@ class _Command(click.Command):
 @common.json_option
 @common.save_option
 @common.plot_option
-def approx_command(
+def command(
     expression: str,
     on: tuple[str, str],
     tol: float | None,

@@ -45,7 +45,7 @@ _NOT_CSV = (*_CUBE_SUFFIXES, ".xlsx", ".xls", ".ods", ".json", ".parquet", ".npy
     "--max-units",
     type=click.IntRange(0),
     metavar="N",
-    help="A limit on the number that is chosen. [default: none; 4 for a cube]",
+    help="A limit on the number that is chosen.",
 )
 @click.option(
     "--flat",
@@ -63,7 +63,7 @@ _NOT_CSV = (*_CUBE_SUFFIXES, ".xlsx", ".xls", ".ods", ".json", ".parquet", ".npy
     "--chunk", type=click.IntRange(1), metavar="N", help="Fit a cube about N curves at a time."
 )
 @reading_options
-def batch_command(
+def command(
     file: str,
     x: str | None,
     y: tuple[str, ...],

@@ -22,7 +22,7 @@ from ogive.cli.common import note
 from ogive.cli.progress import progress_bar
 from ogive.extras import needs
 from ogive.files.atomic import replacing
-from ogive.fitting.summary import counted
+from ogive.reports.summary import counted
 from ogive.tables.table import naming
 from ogive.threads import core_count, in_threads
 

@@ -13,11 +13,10 @@ from numpy.typing import NDArray
 from ogive.cli.common import note
 from ogive.cli.progress import progress_bar
 from ogive.files.atomic import replacing
-from ogive.fitting.many.fit import fit_many
-from ogive.fitting.many.result import Fits
-from ogive.fitting.many.table import columns
-from ogive.fitting.summary import counted
-from ogive.model.arrays import Array
+from ogive.fitting.fits import Fits
+from ogive.fitting.many import fit_many
+from ogive.reports.summary import counted
+from ogive.reports.table import columns
 from ogive.tables.curve_sets import CurveSet
 from ogive.tables.table import naming
 
@@ -30,8 +29,6 @@ def fit_table(
     curves: CurveSet, model: dict[str, Any], output: str | None, plot: str | None
 ) -> None:
     note(f"{curves.origin}: {curves.description}")
-    if model["flat"] is None:
-        model = model | {"flat": _flicker(curves.y)}
     parts: Parts = []
     with naming(curves.origin), progress_bar("curves", len(curves)) as advance:
         for numbers, x, y, sigma in curves.stacks():
@@ -47,25 +44,6 @@ def fit_table(
     note(f"{counted(len(curves), 'curve')}: {listed}" + f"\nSaved {output}" * bool(output))
     if plot:
         _draw(curves, parts, plot)
-
-
-def _flicker(y: Array) -> float | None:
-    """Two steps of the table's last digit, if its readings span hundreds of those.
-
-    On its own a curve cannot show that 0.000, 0.001, 0.000 is a blank well.
-    """
-    readings = y[~np.isnan(y)]
-    extent = np.ptp(readings) if len(readings) else 0.0
-    if not extent:
-        return None
-    for step in 10.0 ** (np.floor(np.log10(extent)) - np.arange(6)):
-        if _is_whole(readings[:100] / step) and _is_whole(readings / step):
-            return 2 * float(step) if extent >= 100 * step else None
-    return None
-
-
-def _is_whole(values: Array) -> bool:
-    return bool((abs(values - values.round()) < 1e-4).all())
 
 
 def _results(curves: CurveSet, parts: Parts) -> pyarrow.Table:

@@ -92,7 +92,7 @@ def write_fit(
 
 def describe_fit(fit: "Fit") -> dict[str, Any]:
     """A fit as the object that --json prints."""
-    from ogive.fitting.summary import formula
+    from ogive.reports.summary import formula
 
     network = fit.network
     steps = ["midpoint", "width"] if network.inputs == 1 else []

@@ -9,7 +9,7 @@ from ogive.cli import common
 from ogive.cli.reading import Reader, reading_options
 
 if TYPE_CHECKING:
-    from ogive.model.network import Network
+    from ogive.network import Network
     from ogive.tables import Table
 
 _ROWS_AT_ONCE = 100_000
@@ -30,7 +30,7 @@ _ROWS_AT_ONCE = 100_000
 @click.option("--band", is_flag=True, help="Add the lower and upper end of a saved fit's 95% band.")
 @common.json_option
 @reading_options
-def eval_command(
+def command(
     model: str,
     values: tuple[str, ...],
     file: str | None,
@@ -44,7 +44,7 @@ def eval_command(
     Prints a line for each x. With several inputs, write each point as 1.5,2,30.
     """
 
-    from ogive.fitting.saving import load
+    from ogive.fitting.load import load
 
     if len(values) == 1 and not file and _names_a_file(values[0]):
         file, values = values[0], ()
@@ -113,7 +113,7 @@ def _from_table(table: "Table", columns: tuple[str, ...], network: "Network") ->
 def _note_outside(network: "Network", x: Any) -> None:
     import numpy as np
 
-    from ogive.fitting.summary import show_x
+    from ogive.reports.summary import show_x
 
     if network.domain is None:
         return

@@ -38,7 +38,7 @@ from ogive.cli.reading import Reader, reading_options
 @common.json_option
 @common.plot_option
 @reading_options
-def explain_command(
+def command(
     model: str,
     file: str | None,
     x_column: str | None,
@@ -58,8 +58,8 @@ def explain_command(
     common.check_outputs([model, file], plot)
     common.prepare_plot(plot)
 
-    from ogive.analysis.explanation.explain import explain
-    from ogive.fitting.saving import load
+    from ogive.fitting.explain import explain
+    from ogive.fitting.load import load
     from ogive.tables.table import naming
 
     loaded, x, y = load(model), None, None

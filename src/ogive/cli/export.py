@@ -21,13 +21,13 @@ _SUFFIXES = {".py": "python", ".c": "c", ".tex": "latex", ".onnx": "onnx"}
 )
 @click.option("--name", default="f", show_default=True, help="The name of the function.")
 @click.option("-o", "--output", metavar="FILE", help="Write to a file instead of printing.")
-def export_command(model: str, format: str | None, name: str, output: str | None) -> None:
+def command(model: str, format: str | None, name: str, output: str | None) -> None:
     """Write a saved model's formula for another program.
 
     The format tanh is for PyBaMM and BPX, and excel is one cell's formula of A1.
     """
     from ogive.files.atomic import replacing
-    from ogive.fitting.saving import load_network
+    from ogive.fitting.load import load_network
     from ogive.formulas.description import Formula
 
     output = None if output == "-" else output

@@ -57,7 +57,7 @@ _LISTED = 8
 @common.save_option
 @common.plot_option
 @reading_options
-def fit_command(
+def command(
     file: str,
     x_columns: tuple[str, ...],
     y_columns: tuple[str, ...],
@@ -91,7 +91,7 @@ def fit_command(
     import numpy as np
 
     from ogive.fitting.fit import fit
-    from ogive.fitting.saving import load_network
+    from ogive.fitting.load import load_network
     from ogive.tables.table import naming
 
     x = np.tile(np.column_stack(selection.columns[:inputs]), (replicates, 1))
@@ -182,7 +182,7 @@ def _narrowed(
 
 
 def _crossing_lines(levels: dict[str, Any]) -> list[str]:
-    from ogive.fitting.summary import show_x
+    from ogive.reports.summary import show_x
 
     lines = []
     for name, crossings in levels.items():

@@ -13,14 +13,14 @@ import numpy as np
 from ogive.files.atomic import replacing
 from ogive.model.arrays import Array, finite_floats
 from ogive.model.axis import Axis, Scale
-from ogive.model.network import Network, Parameters
+from ogive.model.sigmoid_sum import Parameters, SigmoidSum
 
 FORMAT = "ogive"
-VERSION = 1
+VERSION = 2
 MOST_BYTES = 500_000_000
 
 
-def save_network(network: Network, path: str | PathLike[str], **sections: Any) -> None:
+def save_network(network: SigmoidSum, path: str | PathLike[str], **sections: Any) -> None:
     """Write a network, and any further sections. Python's floats survive JSON to the bit."""
     description = {
         "axis": {"scale": network.axis.scale, "origin": network.axis.origin},
@@ -86,7 +86,7 @@ def opened(path: str | PathLike[str]) -> Iterator[dict[str, Any]]:
         raise ValueError(f"{path} is damaged: {error}") from None
 
 
-def read_network(document: dict[str, Any]) -> Network:
+def read_network(document: dict[str, Any]) -> SigmoidSum:
     entries = document["network"]
     scale, origin = entries["axis"]["scale"], finite_floats(entries["axis"]["origin"], "origin")
     if scale not in get_args(Scale):
@@ -103,7 +103,7 @@ def read_network(document: dict[str, Any]) -> Network:
     ):
         raise ValueError("the axis, the weights and the slope do not agree")
     axis = Axis(scale, tuple(origin.tolist()) if origin.ndim else float(origin))
-    return Network.on_axis(axis, parameters, _read_domain(entries["domain"], scale, shape))
+    return SigmoidSum.on_axis(axis, parameters, _read_domain(entries["domain"], scale, shape))
 
 
 def _read_domain(ends: Any, scale: Scale, shape: tuple[int, ...]) -> tuple[Any, Any] | None:

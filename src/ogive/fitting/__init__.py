@@ -1,1 +1,1 @@
-"""The verbs and their results."""
+"""The verbs, and the classes that they return."""

@@ -12,15 +12,14 @@ from ogive.fitting.approximation import Approximation, ApproximationError, expla
 from ogive.formulas.expression import Expression, parse
 from ogive.model.arrays import Array, as_count, as_interval, finite_floats
 from ogive.solvers.constraints import Constraints
-from ogive.solvers.driver import History
+from ogive.solvers.frame import Frame
 from ogive.solvers.function.fewest import FINEST, MOST_UNITS, closest, fewest
 from ogive.solvers.function.minimax import Curve, peaks_of
 from ogive.solvers.function.proxy import Cause, Demand, Flaw, Proxy
 from ogive.solvers.function.target import Target
-from ogive.solvers.single.frame import Frame
 from ogive.solvers.single.refine import Candidate
-from ogive.solvers.single.solve import solve
-from ogive.solvers.solution import Task
+from ogive.solvers.solve import solve
+from ogive.solvers.task import Solution, Task
 
 MOST_PROBES = 2_000_001
 
@@ -193,8 +192,10 @@ def _verified(curve: Curve, candidate: Candidate) -> Approximation:
         peaks = peaks_of(size)
         peaks = peaks[np.argsort(-size[peaks])[:8]]
         target(x[peaks] / 2 + x.take([peaks - 1, peaks + 1], mode="clip") / 2)
-    history = History(candidate.trace, curve.frame.network)
-    return measure(network, target, history, 2 * proxy.flaw.error)
+    task = Task(curve.frame.samples, network.units, curve.frame.constraints)
+    trace = (*candidate.trace[:-1], candidate.trace[-1]._replace(point=candidate.point))
+    solution = Solution(task, candidate.status, trace, curve.frame.network)
+    return measure(solution, target, 2 * proxy.flaw.error)
 
 
 def _least_squares(
@@ -203,5 +204,4 @@ def _least_squares(
     """Where the largest error cannot be helped, this at least follows the rest of the function."""
     samples = target.samples(ends, 201)
     units = units if units is None else min(units, (len(samples) - 1) // 3)
-    solution = solve(Task(samples, units, Constraints()))
-    return measure(solution.network, target, solution.history, flaw.error)
+    return measure(solve(Task(samples, units, Constraints())), target, flaw.error)

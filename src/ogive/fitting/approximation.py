@@ -2,25 +2,30 @@
 
 import math
 from collections.abc import Sequence
+from os import PathLike
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ogive.analysis.trust import bands
-from ogive.analysis.trust.assessment import Assessment
-from ogive.analysis.trust.uncertainty import StandardErrors, Uncertainty
-from ogive.analysis.trust.verdict import Verdict
-from ogive.fitting.result import Fit, Score
-from ogive.fitting.summary import Formula, Summary, counted, formula, show_x
+from ogive.fitting.result import Fit
+from ogive.inference import bands
+from ogive.inference.assessment import Assessment
+from ogive.inference.uncertainty import StandardErrors, Uncertainty
+from ogive.inference.verdict import Caveat, Concern, Verdict
 from ogive.model.arrays import Array
-from ogive.model.network import Network
-from ogive.solvers.driver import History, Status
+from ogive.network import Network
+from ogive.reports.document import save_fit
+from ogive.reports.summary import Formula, Summary, counted, formula, show_x
+from ogive.results.fit import History, Score
+from ogive.solvers.driver import Status
 from ogive.solvers.function.fewest import MOST_UNITS
 from ogive.solvers.function.minimax import jitter
 from ogive.solvers.function.proxy import Cause, Flaw
 from ogive.solvers.function.target import Target
+from ogive.solvers.noise import Noise
 from ogive.solvers.samples import Samples
+from ogive.solvers.task import Solution
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -96,11 +101,14 @@ class Approximation(Fit):
         label = xlabel if isinstance(xlabel, str) else ", ".join(xlabel)
         return draw_approximation(self.network, self.samples, ax, label, ylabel)
 
-    def warned(self, text: str) -> Self:
-        """Add a warning."""
-        uncertainty, verdict = self.assessment
-        warnings = (*verdict.warnings, text[0].upper() + text[1:])
-        self._assessment = Assessment(uncertainty, verdict._replace(warnings=warnings))
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write a JSON file that `ogive.load` reads back."""
+        save_fit(self, path, is_function=True)
+
+    def warned(self, reason: str) -> Self:
+        """Say why the tolerance is out of reach."""
+        caveat = Caveat(Concern.OUT_OF_REACH, text=reason[0].upper() + reason[1:])
+        self._assessment = self.assessment._replace(verdict=Verdict((caveat,), True))
         return self
 
 
@@ -115,8 +123,9 @@ class ApproximationError(ValueError):
         return type(self), (str(self), self.cause, self.fit)
 
 
-def measure(network: Network, target: Target, history: History, doubt: float) -> Approximation:
+def measure(solution: Solution, target: Target, doubt: float) -> Approximation:
     """Judge a network by all that the function has given. Between those it is unsure by `doubt`."""
+    network, history = Network.of(solution.network), History(solution)
     assert network.domain is not None
     x, y = target.finite()
     u = network.axis.to_u(x)
@@ -127,14 +136,16 @@ def measure(network: Network, target: Target, history: History, doubt: float) ->
     worst = np.arange(0, len(x), stride) + stretches.argmax(axis=1)
     kept = np.unique(np.concatenate([[0, y.argmin(), y.argmax(), len(x) - 1], worst]))
     low, high = network.axis.to_u(network.domain)
-    samples = Samples(network.axis, u[kept], y[kept], None, network.domain, (low, high))
+    samples = Samples(network.axis, u[kept], y[kept], Noise(), network.domain, (low, high))
 
     largest = float(error.max())
     rmse = largest * math.sqrt(np.mean((error[kept] / (largest or 1.0)) ** 2))
     status = Status.EXACT if largest <= target.rounding else Status.CONVERGED
     score = Score(len(kept), 0, 0, rmse, largest)
     reach = 1.002 * largest + doubt + jitter(network.height) + target.rounding
-    found = Approximation(network, status, score, _assessment(network, reach), samples, history)
+    found = Approximation(
+        network, status, score, _assessment(network, reach), samples, history=history
+    )
     found.calls = len(target.x)
     return found
 
@@ -146,11 +157,7 @@ def _assessment(network: Network, reach: float) -> Assessment:
     # As if the offset alone were unsure, by so much that the usual band is ± the reach.
     band_root[3 * units] = reach / _USUAL_QUANTILE
     stderr = StandardErrors(zeros, zeros, zeros, 0.0, zeros, zeros, 0.0)
-    known = {name: [False] * units for name in ("midpoint", "width", "height")}
-    return Assessment(
-        Uncertainty(stderr, root, band_root, 0.0, math.inf),
-        Verdict((), True, known | {"offset": [False]}),
-    )
+    return Assessment(Uncertainty(stderr, root, band_root, 0.0, math.inf), Verdict((), True))
 
 
 def explain(

@@ -10,13 +10,15 @@ from numpy.polynomial import Polynomial, chebyshev
 from numpy.typing import ArrayLike
 
 from ogive.analysis.polynomial import MOST_DEGREE, as_degree
-from ogive.fitting.inputs import LARGEST_VALUE, read_samples
+from ogive.fitting.inputs import read_samples
 from ogive.fitting.options import MOST_UNITS
-from ogive.fitting.summary import show_x
 from ogive.model.arrays import Array, as_count, as_interval, finite_floats
 from ogive.model.axis import Axis
 from ogive.model.calculus import sigmoid_derivative, sigmoid_derivative_zeros
-from ogive.model.network import Network, Parameters
+from ogive.model.sigmoid_sum import Parameters
+from ogive.network import Network
+from ogive.reports.summary import show_x
+from ogive.solvers.curves import LARGEST_VALUE
 
 _WIDTHS_IN_BIN = 200
 _SETTLED = 40  # This many widths from its midpoint, a unit is 0 or 1 to float64's precision.
@@ -38,7 +40,7 @@ def from_indicators(x: ArrayLike, y: ArrayLike, count: int) -> Network:
     >>> stairs.units, stairs([0.5, 2.5])
     (4, array([ 2., 15.]))
     """
-    samples, count = read_samples(x, y, None, "linear"), as_count(count, "count", 1)
+    samples, count = read_samples(x, y), as_count(count, "count", 1)
     if samples.u.ndim > 1:
         raise ValueError(f"from_indicators needs one input, not {samples.u.shape[1]}")
     if samples.span[0] == samples.span[1]:

@@ -8,10 +8,11 @@ from numpy.typing import ArrayLike
 from ogive.fitting import options
 from ogive.fitting.inputs import read_samples
 from ogive.fitting.result import Fit
-from ogive.model.network import Network
+from ogive.model.arrays import Array, as_generator, finite_floats
+from ogive.network import Network
 from ogive.solvers.samples import Samples
-from ogive.solvers.single.solve import solve
-from ogive.solvers.solution import Solution, Task
+from ogive.solvers.solve import solve
+from ogive.solvers.task import Solution, Task
 
 Seed = np.random.Generator | int | None
 
@@ -85,7 +86,8 @@ def fit(
     >>> found.network.units, found.network.midpoint.round(6), found.network.width.round(6)
     (1, array([4.]), array([0.5]))
     """
-    samples = read_samples(x, y, sigma, xscale, options.may_centre(fixed, bounds, offset, linear))
+    noise = options.read_noise(sigma, absolute_sigma, loss)
+    samples = read_samples(x, y, noise, xscale, options.may_centre(fixed, bounds, offset, linear))
     if samples.u.ndim == 2:
         given = {"fixed": fixed, "bounds": bounds, "monotone": monotone, "solver": solver}
         for name, value in (given | {"offset=False": not offset}).items():
@@ -95,22 +97,29 @@ def fit(
     options.check_slope(samples.domain[0], samples.axis, constraints)
     start = _read_start(start, samples)
     units = options.read_units(units, constraints, start.units if start else None)
-    options.check_absolute_sigma(absolute_sigma, sigma)
-    task = Task(samples, units, constraints, start, options.is_robust(loss), absolute_sigma)
+    task = Task(samples, units, constraints, start)
     if samples.u.ndim == 2:
-        from ogive.fitting.several import fit_several  # It imports SciPy's LAPACK, which is slow.
-
         return fit_several(task, rng, decay)
     if decay is not None:
         raise ValueError("decay needs several inputs; for one, choose fewer units")
     if solver is not None:
         if not isinstance(solver, Solver) or isinstance(solver, type):
             raise TypeError(f"solver must be like ogive.Adam(rate, steps), not {solver!r:.40}")
-        return Fit.of(task, solver.solve(task, rng))
+        return Fit.of(solver.solve(task, rng))
     options.check_enough_points(len(samples), units or 0, constraints)
     if (units != 0 or linear) and samples.domain[0] == samples.domain[1]:
         raise ValueError(f"every x is {samples.domain[0]}, so there is no curve to fit")
-    return Fit.of(task, solve(task))
+    return Fit.of(solve(task))
+
+
+def fit_several(task: Task, rng: Seed, decay: float | None, copies: Array | None = None) -> Fit:
+    """A fit with several inputs. `copies` says how many times each sample counts."""
+    from ogive.inference.several import assess_several  # SciPy's LAPACK is slow to import.
+    from ogive.solvers.several.solve import solve
+
+    if decay is not None and (finite_floats(decay, "decay").ndim or decay < 0):
+        raise ValueError(f"decay must be one number of 0 or more, not {decay!r:.40}")
+    return Fit.of(solve(task, as_generator(rng), decay, copies), assess_several)
 
 
 def _read_start(start: Network | Fit | None, samples: Samples) -> Network | None:

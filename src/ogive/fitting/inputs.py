@@ -7,15 +7,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from ogive.model.arrays import Array, as_floats
 from ogive.model.axis import Axis, Scale, as_dates, holds_dates
-from ogive.solvers.samples import Samples
+from ogive.solvers.curves import LARGEST_VALUE, SIGMA_RATIO
+from ogive.solvers.noise import Noise
+from ogive.solvers.samples import Samples, gaps_of
 
-LARGEST_VALUE = 1e150
-"""Squares of the data must not overflow."""
-
-_SMALLEST_RANGE = 1e-150
-SIGMA_RATIO = 1e90  # Beyond this, weights underflow.
-# How far below the other doses a dose of zero is put, in spans: every unit is flat there.
-ZERO_DOSE = 1e7
+_PLAIN = Noise()
 
 
 def read_x(x: ArrayLike, xscale: str) -> tuple[NDArray[Any], Scale]:
@@ -35,10 +31,8 @@ def read_x(x: ArrayLike, xscale: str) -> tuple[NDArray[Any], Scale]:
 def read_values(values: ArrayLike, name: str) -> Array:
     """Numbers that may have gaps, but are not infinite."""
     array = as_floats(values, name)
-    if (
-        max(np.fmax.reduce(array, None, initial=0), -np.fmin.reduce(array, None, initial=0))
-        > LARGEST_VALUE
-    ):
+    least, most = np.fmin.reduce(array, None, initial=0), np.fmax.reduce(array, None, initial=0)
+    if max(most, -least) > LARGEST_VALUE:
         index = np.argwhere(np.atleast_1d(abs(array)) > LARGEST_VALUE)[0]
         value = np.atleast_1d(array)[tuple(index)]
         if np.isinf(value):
@@ -47,7 +41,7 @@ def read_values(values: ArrayLike, name: str) -> Array:
     return array
 
 
-def read_sigma(sigma: ArrayLike, y: Array) -> Array:
+def read_sigma(sigma: Array, y: Array) -> Array:
     """A standard deviation for each y."""
     values = read_values(sigma, "sigma")
     try:
@@ -64,7 +58,7 @@ def read_sigma(sigma: ArrayLike, y: Array) -> Array:
 
 
 def read_samples(
-    x: ArrayLike, y: ArrayLike, sigma: ArrayLike | None, xscale: str, centred: bool = True
+    x: ArrayLike, y: ArrayLike, noise: Noise = _PLAIN, xscale: str = "linear", centred: bool = True
 ) -> Samples:
     """Copies of the rows without gaps. Unless `centred`, the origin of a number axis stays at 0."""
     x, scale = read_x(x, xscale)
@@ -82,42 +76,23 @@ def read_samples(
         raise ValueError(f"x and y must have the same length, but x has {len(x)} and y {len(y)}")
     if not len(y):
         raise ValueError("x and y are empty")
-    if sigma is not None:
-        sigma = read_sigma(_as_column(as_floats(sigma, "sigma")), y)
-
-    gaps = np.isnan(y) | (np.isnan(x) if x.ndim == 1 else np.isnan(x).any(axis=1))
-    if sigma is not None:
-        gaps |= np.isnan(sigma)
-    kept = ~gaps if gaps.any() else None
-    if kept is not None and not kept.any():
+    noise = noise.mapped(lambda sigma: read_sigma(_as_column(sigma), y))
+    is_gap = gaps_of(x, y, noise)
+    if is_gap.all():
         raise ValueError(f"there is nothing to fit: all {len(y)} rows have a missing value (NaN)")
-    x, y = _rows(x, kept), _rows(y, kept)
-
-    ends = np.array([x.min(axis=0), x.max(axis=0)])
+    present = x[~is_gap] if is_gap.any() else x
+    if scale == "log" and not present.any():
+        raise ValueError('xscale="log" needs some x above 0')
     axis = Axis(scale)
     if centred or scale == "date":
-        axis = Axis.around(x if scale == "log" else ends, scale)
-    u, span = axis.to_u(x), axis.to_u(ends)
-    if scale == "log" and ends[0] == 0:
-        if ends[1] == 0:
-            raise ValueError('xscale="log" needs some x above 0')
-        span[0] = u[x > 0].min()
-        u[x == 0] = span[0] - ZERO_DOSE * (span[1] - span[0] or 1.0)
-    for name, extent in ("x", span[1] - span[0]), ("y", y.max() - y.min()):
-        if np.any((extent > 0) & (extent < _SMALLEST_RANGE)):
-            raise ValueError(f"the range of {name} is below {_SMALLEST_RANGE:g}; rescale it")
-    sigma = None if sigma is None else _rows(sigma, kept)
-    return Samples(axis, u, y, sigma, _pair(ends), _pair(span), kept)
+        ends = np.array([present.min(axis=0), present.max(axis=0)])
+        axis = Axis.around(present if scale == "log" else ends, scale)
+    samples = Samples.of(axis, x, y, noise, is_gap)
+    for name, (low, high) in ("x", samples.span), ("y", samples.y_span):
+        if np.any((high > low) & (high - low < 1 / LARGEST_VALUE)):
+            raise ValueError(f"the range of {name} is below {1 / LARGEST_VALUE:g}; rescale it")
+    return samples
 
 
 def _as_column(array: NDArray[Any]) -> NDArray[Any]:
     return array[:, 0] if array.shape[1:] == (1,) else array
-
-
-def _rows(array: NDArray[Any], kept: NDArray[np.bool_] | None) -> NDArray[Any]:
-    return np.array(array, order="C") if kept is None else np.ascontiguousarray(array[kept])
-
-
-def _pair(ends: NDArray[Any]) -> tuple[Any, Any]:
-    low, high = ends.tolist() if ends.ndim == 1 and ends.dtype.kind == "f" else ends
-    return low, high

@@ -4,16 +4,19 @@ from collections.abc import Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from ogive.fitting.inputs import LARGEST_VALUE
 from ogive.model.arrays import Array, as_count, as_floats
 from ogive.model.axis import Axis
-from ogive.solvers.constraints import PARAMETERS, UNIT_PARAMETERS, Constraints
+from ogive.solvers.constraints import FREE, PARAMETERS, UNIT_PARAMETERS, Constraints
+from ogive.solvers.curves import LARGEST_VALUE
+from ogive.solvers.noise import Noise, RobustNoise
 
 Limits: TypeAlias = Mapping[str, Any] | None
 
 MOST_UNITS = 500
 
+_LOSSES = {"squared": Noise, "robust": RobustNoise}
 _DIRECTIONS = {None: 0, "increasing": 1, "decreasing": -1}
 
 
@@ -24,15 +27,13 @@ def read_flag(value: Any, name: str) -> bool:
     return bool(value)
 
 
-def check_absolute_sigma(absolute_sigma: bool, sigma: Any) -> None:
+def read_noise(sigma: ArrayLike | None, absolute_sigma: bool, loss: str) -> Noise:
+    """All that is said about the noise. Its arrays are checked against y later."""
     if read_flag(absolute_sigma, "absolute_sigma") and sigma is None:
         raise ValueError("absolute_sigma=True needs sigma")
-
-
-def is_robust(loss: str) -> bool:
-    if loss not in ("squared", "robust"):
+    if not isinstance(loss, str) or loss not in _LOSSES:
         raise ValueError(f'loss must be "squared" or "robust", not {loss!r:.40}')
-    return loss == "robust"
+    return _LOSSES[loss](None if sigma is None else as_floats(sigma, "sigma"), bool(absolute_sigma))
 
 
 def may_centre(fixed: Limits, bounds: Limits, offset: bool, linear: bool) -> bool:
@@ -68,9 +69,10 @@ def read_constraints(
             raise ValueError(f"the limits on {name} contradict each other: no value meets them")
         if np.isfinite([lower, upper]).any():
             limits[name] = np.array([lower, upper])
-    constraints = Constraints(
-        limits, read_flag(linear, "linear"), _DIRECTIONS[monotone], min(listed, default=None)
-    )
+    linear = read_flag(linear, "linear")
+    if not given and not monotone:
+        return FREE[linear]
+    constraints = Constraints(limits, linear, _DIRECTIONS[monotone], min(listed, default=None))
     if limits:
         _check_possible(constraints)
     return constraints

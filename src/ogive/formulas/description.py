@@ -8,7 +8,7 @@ import numpy as np
 
 from ogive.model.arrays import Array
 from ogive.model.axis import Scale
-from ogive.model.network import Network
+from ogive.model.sigmoid_sum import SigmoidSum
 
 
 def digits(value: float) -> str:
@@ -62,7 +62,7 @@ class Formula:
     domain: Array | None
 
     @classmethod
-    def of(cls, network: Network) -> Self:
+    def of(cls, network: SigmoidSum) -> Self:
         weight, bias, height, offset, slope = network.centred
         axis, domain, inputs = network.axis, network.domain, network.inputs
         dated = axis.scale == "date"

@@ -3,12 +3,12 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from ogive.model.network import Network
+    from ogive.model.sigmoid_sum import SigmoidSum
 
 FORMATS = ("python", "c", "excel", "latex", "tanh", "onnx")
 
 
-def export(network: "Network", format: str, *, name: str = "f") -> str | bytes:
+def export(network: "SigmoidSum", format: str, *, name: str = "f") -> str | bytes:
     """The network as text in one of `FORMATS`, or as bytes for "onnx"."""
     # The command reads FORMATS for its help, which must not wait for Numba.
     from ogive.formulas import graph, one_line, source
@@ -23,16 +23,7 @@ def export(network: "Network", format: str, *, name: str = "f") -> str | bytes:
             f"name must be a letter followed by letters, digits or underscores, not {name!r:.40}"
         )
     formula = Formula.of(network)
-    match format:
-        case "python":
-            return source.python(formula, name)
-        case "c":
-            return source.c(formula, name)
-        case "excel":
-            return one_line.excel(formula)
-        case "latex":
-            return one_line.latex(formula, name)
-        case "tanh":
-            return one_line.tanh(formula)
-        case _:
-            return graph.onnx(formula, name)
+    if format in ("excel", "tanh"):  # A cell or an expression has no name.
+        return (one_line.excel if format == "excel" else one_line.tanh)(formula)
+    named = {"python": source.python, "c": source.c, "latex": one_line.latex}
+    return named[format](formula, name) if format in named else graph.onnx(formula, name)

@@ -6,20 +6,20 @@ import numpy as np
 
 from ogive.formulas.description import Formula, Notation, digits
 from ogive.model.arrays import Array
-from ogive.model.network import Network
+from ogive.model.sigmoid_sum import SigmoidSum
 
 _PLAIN = Notation()
 _STEEPEST = 1 / 4  # The largest σ′(z).
 _WIDTH_EFFECT = 0.28  # The largest |z·σ′(z)| is 0.224. The rest allows for a change by a third.
 
 
-def formula_text(network: Network, tolerance: float = 0.0) -> str:
+def formula_text(network: SigmoidSum, tolerance: float = 0.0) -> str:
     """The network as an expression in x, or in x1, x2, …, that `parse` reads.
 
     Numbers are shortened as far as keeps the formula within `tolerance` of the network over its
     domain. On a date axis a closing comment says from which day x counts.
 
-    >>> formula_text(Network.from_steps(120.0001, 10, 0.6, offset=0.2), tolerance=1e-4)
+    >>> formula_text(SigmoidSum.from_steps(120.0001, 10, 0.6, offset=0.2), tolerance=1e-4)
     '0.2 + 0.6*sigmoid((x - 120)/10)'
     """
     if not tolerance >= 0:

@@ -6,9 +6,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ogive.kernels.lanes import Array
+from ogive.compiled.arrays import Array, Flags, Rows
 
-__all__ = ["Array", "as_count", "as_floats", "as_generator", "as_interval", "finite_floats"]
+__all__ = [
+    "Array",
+    "Flags",
+    "Rows",
+    "as_count",
+    "as_floats",
+    "as_generator",
+    "as_interval",
+    "finite_floats",
+]
 
 
 def as_floats(values: ArrayLike, name: str) -> Array:

@@ -6,14 +6,14 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ogive.kernels.calculus import differentiate
 from ogive.model.arrays import Array, as_count, as_floats
-from ogive.model.network import Network
+from ogive.model.kernels.calculus import differentiate
+from ogive.model.sigmoid_sum import SigmoidSum
 
 HIGHEST_ORDER = 150  # σ's derivatives grow like a factorial, which soon overflows.
 
 _LARGEST = np.finfo(float).max
-_SIGMOID = Network(1.0, 0.0, 1.0)
+_SIGMOID = SigmoidSum(1.0, 0.0, 1.0)
 
 
 def sigmoid_derivative(z: ArrayLike, order: int) -> Array:
@@ -46,7 +46,7 @@ def _checked_order(order: int) -> int:
     return int(order)
 
 
-def derivative(network: Network, nu: int = 1) -> Callable[[ArrayLike], Array]:
+def derivative(network: SigmoidSum, nu: int = 1) -> Callable[[ArrayLike], Array]:
     """The derivative of order `nu` with respect to x. On a date axis it is per day."""
     network.require_one_input("derivative")
     if _checked_order(nu) == 0:
@@ -56,11 +56,11 @@ def derivative(network: Network, nu: int = 1) -> Callable[[ArrayLike], Array]:
     return functools.partial(_in_x, network, derivative_in_u(network, nu))
 
 
-def _in_x(network: Network, function: Callable[[Array], Array], x: ArrayLike) -> Array:
+def _in_x(network: SigmoidSum, function: Callable[[Array], Array], x: ArrayLike) -> Array:
     return function(network.axis.to_u(x))
 
 
-def derivative_in_u(network: Network, order: int) -> Callable[[Array], Array]:
+def derivative_in_u(network: SigmoidSum, order: int) -> Callable[[Array], Array]:
     """The derivative of order 1 or more, with respect to the axis's own variable."""
     weight, bias, height, _, slope = network.centred
     with np.errstate(over="ignore", invalid="ignore"):
@@ -83,7 +83,7 @@ def _sum_units(units: Array, ratios: Array, constant: float, u: Array) -> Array:
 
 
 @np.errstate(all="ignore")
-def _derivative_on_log_axis(network: Network, order: int, x: ArrayLike) -> Array:
+def _derivative_on_log_axis(network: SigmoidSum, order: int, x: ArrayLike) -> Array:
     """A unit is a Hill function of x, whose derivative is x⁻ⁿ·Σₐ cₐ·σ(z)ᵃ·σ(−z)ⁿ⁺¹⁻ᵃ.
 
     The chain rule through the derivatives in log(x) would cancel as x nears zero.
@@ -113,7 +113,7 @@ def _hill_coefficients(weight: float, order: int) -> Array:
     return coefficients
 
 
-def gradient(network: Network, x: ArrayLike) -> Array:
+def gradient(network: SigmoidSum, x: ArrayLike) -> Array:
     """The derivative with respect to each input, in the shape of x."""
     if network.inputs == 1:
         return derivative(network)(x)

@@ -8,18 +8,18 @@ import numpy as np
 from numpy.polynomial.legendre import leggauss
 from numpy.typing import ArrayLike
 
-from ogive.kernels.calculus import sum_softplus
-from ogive.kernels.lanes import padded
+from ogive.compiled.arrays import padded
 from ogive.model.arrays import Array, as_floats
 from ogive.model.calculus import blocks, sigmoid_derivative
-from ogive.model.network import Network
+from ogive.model.kernels.calculus import sum_softplus
 from ogive.model.panels import ends_in_u, panel_edges
+from ogive.model.sigmoid_sum import SigmoidSum
 
 _NODES, _WEIGHTS = leggauss(20)
 _DOUBLINGS = 2.0 ** np.arange(-1074, 1024)
 
 
-def antiderivative(network: Network) -> Callable[[ArrayLike], Array]:
+def antiderivative(network: SigmoidSum) -> Callable[[ArrayLike], Array]:
     """The integral from the axis's origin to x; on a logarithmic axis, from 0 to x."""
     network.require_one_input("antiderivative")
     if network.axis.scale == "log":
@@ -30,14 +30,14 @@ def antiderivative(network: Network) -> Callable[[ArrayLike], Array]:
     return functools.partial(_antiderivative, network, units, float(abs(weight).min(initial=1)))
 
 
-def _antiderivative_on_log_axis(network: Network, x: ArrayLike) -> Array:
+def _antiderivative_on_log_axis(network: SigmoidSum, x: ArrayLike) -> Array:
     x = as_floats(x, "x")
     areas, valid = np.full(x.shape, np.nan), np.isfinite(x) & (x >= 0)
     areas[valid] = _numerical_integrals(network, 0.0, x[valid])
     return areas[()]
 
 
-def _antiderivative(network: Network, units: Array, least_weight: float, x: ArrayLike) -> Array:
+def _antiderivative(network: SigmoidSum, units: Array, least_weight: float, x: ArrayLike) -> Array:
     u = network.axis.to_u(x)
     *_, offset, slope = network.centred
     points = np.zeros(padded(u.size + 1))  # The last one stays at the origin.
@@ -53,7 +53,7 @@ def _antiderivative(network: Network, units: Array, least_weight: float, x: Arra
     return values[: u.size].reshape(u.shape)[()]
 
 
-def integrate(network: Network, a: Any, b: Any) -> float:
+def integrate(network: SigmoidSum, a: Any, b: Any) -> float:
     """The integral from a to b. On a date axis, time counts in days."""
     network.require_one_input("integrate")
     ends = ends_in_u(network, (a, b), "a and b")
@@ -69,7 +69,7 @@ def integrate(network: Network, a: Any, b: Any) -> float:
 
 
 @np.errstate(over="ignore", invalid="ignore", divide="ignore")
-def _closed_integrals(network: Network, start: float, ends: Array) -> Array:
+def _closed_integrals(network: SigmoidSum, start: float, ends: Array) -> Array:
     """The integrals from one u to each of several."""
     weight, bias, height, offset, slope = network.centred
     flat = weight == 0
@@ -98,7 +98,7 @@ def _softplus(z: Array) -> Array:
     return np.asarray(np.maximum(z, 0) + np.log1p(np.exp(-abs(z))))
 
 
-def _numerical_integrals(network: Network, start: float, ends: Array) -> Array:
+def _numerical_integrals(network: SigmoidSum, start: float, ends: Array) -> Array:
     """The integrals from one x to each of several greater ones, on a logarithmic axis."""
     weight, bias, *_ = network.centred
     reach = network.axis.to_u([max(start, _DOUBLINGS[0]), ends.max(initial=_DOUBLINGS[0])])

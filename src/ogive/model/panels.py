@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ogive.model.arrays import Array
-from ogive.model.network import Network
+from ogive.model.sigmoid_sum import SigmoidSum
 
 SATURATED = 745.0  # Beyond this |z|, the distance of σ(z) from its limit underflows.
 
@@ -27,7 +27,7 @@ def panel_edges(weight: Array, bias: Array, low: float, high: float) -> Array:
     return np.unique(np.append(edges[(low < edges) & (edges < high)], [low, high]))
 
 
-def ends_in_u(network: Network, ends: Any, name: str) -> tuple[float, float]:
+def ends_in_u(network: SigmoidSum, ends: Any, name: str) -> tuple[float, float]:
     """Two values of x, which may be infinite, in the axis's own variable."""
     u = network.axis.to_u(ends)
     if u.shape != (2,) or np.isnan(u).any():

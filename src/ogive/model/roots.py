@@ -7,12 +7,12 @@ from numpy.polynomial import chebyshev
 from numpy.typing import NDArray
 from scipy.optimize import brentq
 
-from ogive.kernels.calculus import measure_miss
-from ogive.kernels.lanes import padded
+from ogive.compiled.arrays import padded
 from ogive.model.arrays import Array, finite_floats
 from ogive.model.calculus import derivative_in_u
-from ogive.model.network import Network
+from ogive.model.kernels.calculus import measure_miss
 from ogive.model.panels import SATURATED, ends_in_u, panel_edges
+from ogive.model.sigmoid_sum import SigmoidSum
 
 _EPSILON, _LARGEST = float(np.finfo(float).eps), float(np.finfo(float).max)
 _NODES = chebyshev.chebpts2(30)
@@ -21,7 +21,7 @@ _TO_SERIES = np.linalg.inv(chebyshev.chebvander(_NODES, len(_NODES) - 1)).T
 _SAG = (np.arange(len(_NODES)) * np.pi / (len(_NODES) - 1)) ** 2 / 8
 
 
-def solve(network: Network, y: float, domain: tuple[Any, Any] | None = None) -> NDArray[Any]:
+def solve(network: SigmoidSum, y: float, domain: tuple[Any, Any] | None = None) -> NDArray[Any]:
     """The roots of network(x) = y, in rising order.
 
     The search covers `domain`, or else the fitted domain, or else the whole axis. The network is
@@ -50,7 +50,7 @@ def solve(network: Network, y: float, domain: tuple[Any, Any] | None = None) -> 
 
 
 @np.errstate(all="ignore")
-def _reach(network: Network, y: float) -> float:
+def _reach(network: SigmoidSum, y: float) -> float:
     """A |u| beyond which no unit changes, and the slope term has passed y."""
     weight, bias, height, offset, slope = network.centred
     reach = ((abs(bias) + SATURATED) / abs(weight))[weight != 0].max(initial=1.0)
@@ -62,7 +62,7 @@ def _reach(network: Network, y: float) -> float:
 class _Miss:
     """network − y as a function of u: a row of values, and a row of what rounding acts on."""
 
-    def __init__(self, network: Network, y: float) -> None:
+    def __init__(self, network: SigmoidSum, y: float) -> None:
         weight, bias, height, offset, slope = network.centred
         self.units = np.zeros((3, padded(network.units)))
         self.units[:, : network.units] = height, weight, bias
@@ -78,7 +78,7 @@ class _Miss:
 
 
 @np.errstate(over="ignore")
-def _knots(network: Network, miss: _Miss, edges: Array) -> Array:
+def _knots(network: SigmoidSum, miss: _Miss, edges: Array) -> Array:
     """Points with at most one root between neighbours: nodes, and the turning points near y."""
     centres, halves = edges[:-1] / 2 + edges[1:] / 2, edges[1:] / 2 - edges[:-1] / 2
     nodes = centres[:, None] + halves[:, None] * _NODES

@@ -2,7 +2,6 @@
 
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -12,9 +11,7 @@ from PIL import Image
 from ogive.files.atomic import replacing
 from ogive.pictures.canvas import ACCENT, CURVE, new_figure
 from ogive.pictures.learning import course_of, draw_backdrop, draw_losses
-
-if TYPE_CHECKING:
-    from ogive.fitting.result import Fit
+from ogive.results.fit import FitResult
 
 _SIZE = 8.0, 3.2
 _FRAME_MS, _LAST_FRAME_MS = 110, 2000
@@ -23,7 +20,7 @@ _FRAME_MS, _LAST_FRAME_MS = 110, 2000
 class _Scene:
     """The curve over the data, beside the loss. Only three artists change between snapshots."""
 
-    def __init__(self, fit: "Fit", figure: Figure) -> None:
+    def __init__(self, fit: FitResult, figure: Figure) -> None:
         samples, self.history = course_of(fit)
         left, right = figure.subplots(1, 2, width_ratios=[3, 2])
         self.x = draw_backdrop(left, samples)
@@ -41,14 +38,14 @@ class _Scene:
         self.title.set_text(f"step {step:,}: loss {loss:.3g}")
 
 
-def draw_snapshot(fit: "Fit", snapshot: int = -1) -> Figure:
+def draw_snapshot(fit: FitResult, snapshot: int = -1) -> Figure:
     """The network `fit.history.networks[snapshot]`, and its place on the curve of the loss."""
     figure = new_figure(*_SIZE)
     _Scene(fit, figure).show(snapshot)
     return figure
 
 
-def save_animation(fit: "Fit", path: str | PathLike[str]) -> None:
+def save_animation(fit: FitResult, path: str | PathLike[str]) -> None:
     """Write a GIF with a frame for each snapshot of a fit's history."""
     if Path(path).suffix.lower() != ".gif":
         raise ValueError(f"{path}: an animation's name must end in .gif")

@@ -4,7 +4,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from ogive.model.network import Network
+from ogive.network import Network
 from ogive.pictures.canvas import ACCENT, CURVE, DATA, curve_axes, figure_of, style
 from ogive.solvers.samples import Samples
 

@@ -1,22 +1,20 @@
 """A network as nodes and edges."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ogive.model.arrays import Array
-from ogive.model.network import Network
+from ogive.network import Network
 from ogive.pictures.canvas import ACCENT, CURVE, DATA, figure_of, new_figure
-
-if TYPE_CHECKING:
-    from ogive.fitting.result import Fit
+from ogive.results.fit import FitResult
 
 _MOST_LABELLED = 6
 
 
-def draw_network(model: "Network | Fit", ax: Axes | None = None) -> Figure:
+def draw_network(model: Network | FitResult, ax: Axes | None = None) -> Figure:
     """Inputs, units and output. An edge's thickness shows its size, and its colour its sign."""
     network = model if isinstance(model, Network) else model.network
     units, inputs = network.units, network.inputs

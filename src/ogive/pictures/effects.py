@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ogive.model.arrays import Array
-from ogive.model.network import Network
+from ogive.network import Network
 from ogive.pictures.canvas import ACCENT, CURVE, DATA, figure_of, new_figure, style
 from ogive.solvers.samples import Samples
 

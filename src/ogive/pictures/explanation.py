@@ -6,13 +6,13 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy.polynomial.polynomial import polyval
 
-from ogive.analysis.explanation.explain import Explanation
-from ogive.analysis.explanation.landscape import Landscape
+from ogive.analysis.landscape import Landscape
 from ogive.pictures.canvas import ACCENT, CURVE, DATA, UNIT_COLOURS, figure_of, new_figure, style
 from ogive.pictures.learning import draw_dots
+from ogive.results.explanation import ExplanationResult
 
 
-def draw_explanation(explanation: Explanation) -> Figure:
+def draw_explanation(explanation: ExplanationResult) -> Figure:
     panels = [_draw_whole]
     if explanation.units:
         panels += [_draw_units, _draw_residuals, _draw_first, _draw_second, _draw_correlation]
@@ -51,7 +51,7 @@ def _colour(unit: int) -> str:
     return UNIT_COLOURS[unit % len(UNIT_COLOURS)]
 
 
-def _draw_whole(ax: Axes, explanation: Explanation) -> None:
+def _draw_whole(ax: Axes, explanation: ExplanationResult) -> None:
     grid = explanation.grid
     draw_dots(ax, *explanation.samples)
     ax.plot(grid, explanation.curve, color=CURVE, label="network")
@@ -63,7 +63,7 @@ def _draw_whole(ax: Axes, explanation: Explanation) -> None:
     _label(ax, "The whole network", explanation.variable, "y")
 
 
-def _draw_units(ax: Axes, explanation: Explanation) -> None:
+def _draw_units(ax: Axes, explanation: ExplanationResult) -> None:
     """Each over its own range: a gentle unit would otherwise be a flat line."""
     for k, unit in enumerate(explanation.units):
         scaled = (unit.curve - unit.curve.min()) / (np.ptp(unit.curve) or 1.0)
@@ -74,22 +74,22 @@ def _draw_units(ax: Axes, explanation: Explanation) -> None:
     _label(ax, "Each unit", explanation.variable, "share of its own range")
 
 
-def _draw_residuals(ax: Axes, explanation: Explanation) -> None:
+def _draw_residuals(ax: Axes, explanation: ExplanationResult) -> None:
     for k, unit in enumerate(explanation.units):
         ax.semilogy(np.maximum(unit.residuals, 1e-17), "o-", color=_colour(k), markersize=3)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     _label(ax, "Each unit as a polynomial", "degree", "RMS residual")
 
 
-def _draw_first(ax: Axes, explanation: Explanation) -> None:
+def _draw_first(ax: Axes, explanation: ExplanationResult) -> None:
     _draw_histograms(ax, explanation, "first", "ds/dx")
 
 
-def _draw_second(ax: Axes, explanation: Explanation) -> None:
+def _draw_second(ax: Axes, explanation: ExplanationResult) -> None:
     _draw_histograms(ax, explanation, "second", "d²s/dx²")
 
 
-def _draw_histograms(ax: Axes, explanation: Explanation, order: str, symbol: str) -> None:
+def _draw_histograms(ax: Axes, explanation: ExplanationResult, order: str, symbol: str) -> None:
     for k, unit in enumerate(explanation.units):
         median, counts, edges, _ = getattr(unit, order)
         ax.stairs(counts, edges, fill=True, facecolor=(_colour(k), 0.4))
@@ -99,7 +99,7 @@ def _draw_histograms(ax: Axes, explanation: Explanation, order: str, symbol: str
     _label(ax, f"{order.capitalize()} derivatives and medians", symbol, "points")
 
 
-def _draw_correlation(ax: Axes, explanation: Explanation) -> None:
+def _draw_correlation(ax: Axes, explanation: ExplanationResult) -> None:
     matrix, count = explanation.correlation, len(explanation.units)
     extent = 0.5, count + 0.5, count + 0.5, 0.5
     image = ax.imshow(matrix, cmap="RdBu", vmin=-1, vmax=1, extent=extent, aspect="auto")
@@ -114,7 +114,7 @@ def _draw_correlation(ax: Axes, explanation: Explanation) -> None:
     _label(ax, "Correlation", "unit", "unit")
 
 
-def _draw_wider(ax: Axes, explanation: Explanation) -> None:
+def _draw_wider(ax: Axes, explanation: ExplanationResult) -> None:
     assert explanation.wider is not None
     grid, truth, network = explanation.wider
     ax.axvspan(*explanation.grid[[0, -1]], color=DATA, alpha=0.1, linewidth=0, label="data's range")

@@ -7,40 +7,32 @@ from matplotlib import dates
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ogive.analysis.trust.assessment import Assessment
-from ogive.analysis.trust.bands import band
-from ogive.model.arrays import Array
+from ogive.model.arrays import Array, Rows
 from ogive.model.calculus import sigmoid_derivative
-from ogive.model.network import Network
+from ogive.network import Network
 from ogive.pictures.canvas import ACCENT, CURVE, DATA, UNIT_COLOURS, curve_axes, figure_of, style
+from ogive.results.fit import FitResult
 from ogive.solvers.samples import Samples
 
 _MOST_DOTS = 20_000
 
 
-def draw_fit(
-    network: Network,
-    samples: Samples | None,
-    assessment: Assessment,
-    ax: Any,
-    xlabel: str,
-    ylabel: str,
-) -> Figure:
+def draw_fit(fit: FitResult, ax: Any, xlabel: str, ylabel: str) -> Figure:
     """Draw on a new figure, on one Axes, or on a pair whose second takes the residuals."""
-    axes = curve_axes(ax, [3, 1])
+    network, samples, axes = fit.network, fit.samples, curve_axes(ax, [3, 1])
     main = axes[0]
     u = _grid(network, samples)
     x, values = network.axis.to_x(u), network.at_u(u)
     seen = [values]
     if samples is not None:
-        seen.append(_draw_samples(network, samples, axes))
+        seen.append(_draw_samples(network, samples, fit.set_aside, axes))
     main.plot(x, values, color=CURVE, linewidth=1.8, label="fit", zorder=3)
-    lower, upper = band(network, assessment.uncertainty, x, 0.95, observation=False)
+    lower, upper = fit.band(x)
     low, high = min(each.min() for each in seen), max(each.max() for each in seen)
     margin = 0.07 * (high - low) or 0.07 * abs(high) or 1.0
     lower, upper = (np.clip(each, low - 9 * margin, high + 9 * margin) for each in (lower, upper))
     main.fill_between(x, lower, upper, color=CURVE, alpha=0.2, linewidth=0, label="95% band")
-    if 1 < network.units <= 12 and not assessment.verdict.is_approximation:
+    if 1 < network.units <= 12 and not fit.assessment.verdict.is_approximation:
         _draw_units(main, network, u, values.min())
     main.set_ylim(low - margin, high + margin)
     main.legend(frameon=False, fontsize="small")
@@ -61,7 +53,7 @@ def _grid(network: Network, samples: Samples | None) -> Array:
     return np.union1d(np.linspace(low, high, 600), near[(near > low) & (near < high)])
 
 
-def _draw_samples(network: Network, samples: Samples, axes: list[Axes]) -> Array:
+def _draw_samples(network: Network, samples: Samples, set_aside: Rows, axes: list[Axes]) -> Array:
     shown = slice(None, None, -(-len(samples) // _MOST_DOTS) | 1)
     u, y = samples.u[shown], samples.y[shown]
     x, many = network.axis.to_x(u), len(u) > 1000
@@ -74,7 +66,7 @@ def _draw_samples(network: Network, samples: Samples, axes: list[Axes]) -> Array
     }
     label = "data" if len(u) == len(samples) else f"data (1 in {shown.step})"
     axes[0].plot(x, y, "o", alpha=0.7, label=label, **dots)
-    if len(aside := samples.outliers[:_MOST_DOTS]):
+    if len(aside := set_aside[:_MOST_DOTS]):
         rings: dict[str, Any] = dots | {
             "color": ACCENT,
             "fillstyle": "none",
@@ -84,8 +76,8 @@ def _draw_samples(network: Network, samples: Samples, axes: list[Axes]) -> Array
         axes[0].plot(
             network.axis.to_x(samples.u[aside]), samples.y[aside], "o", label="set aside", **rings
         )
-    if samples.sigma is not None and len(u) <= 100:
-        axes[0].errorbar(x, y, samples.sigma[shown], fmt="none", color=DATA, alpha=0.4, linewidth=1)
+    if (sigma := samples.noise.sigma) is not None and len(u) <= 100:
+        axes[0].errorbar(x, y, sigma[shown], fmt="none", color=DATA, alpha=0.4, linewidth=1)
     for below in axes[1:]:
         below.axhline(0, color=ACCENT, linewidth=0.8)
         below.plot(x, y - network.at_u(u), "o", alpha=0.7, **dots)

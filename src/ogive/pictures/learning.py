@@ -1,7 +1,7 @@
 """Pictures of how a network comes to match a function."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,13 +9,10 @@ from matplotlib.figure import Figure
 from numpy.typing import ArrayLike, NDArray
 
 from ogive.model.arrays import as_interval
-from ogive.model.network import Network
+from ogive.network import Network
 from ogive.pictures.canvas import ACCENT, CURVE, DATA, UNIT_COLOURS, figure_of, new_figure, style
-from ogive.solvers.driver import History
+from ogive.results.fit import FitResult, History
 from ogive.solvers.samples import Samples
-
-if TYPE_CHECKING:
-    from ogive.fitting.result import Fit
 
 _COLOURS = (CURVE, *UNIT_COLOURS)
 _MOST_DOTS = 2000
@@ -59,13 +56,13 @@ def draw_staircases(x: ArrayLike, y: ArrayLike, networks: Sequence[Network]) -> 
     return figure
 
 
-def _axes_for(fits: Mapping[str, "Fit"], ax: Axes | None) -> Axes:
+def _axes_for(fits: Mapping[str, FitResult], ax: Axes | None) -> Axes:
     if not isinstance(fits, Mapping) or not fits:
         raise TypeError(f'give fits by label, like {{"Adam": fit}}, not {fits!r:.40}')
     return ax or new_figure(6, 3.6).subplots()
 
 
-def draw_curves(fits: Mapping[str, "Fit"], ax: Axes | None = None) -> Figure:
+def draw_curves(fits: Mapping[str, FitResult], ax: Axes | None = None) -> Figure:
     """Several fits of the same data, by label."""
     ax = _axes_for(fits, ax)
     x = draw_backdrop(ax, course_of(next(iter(fits.values())))[0])
@@ -75,7 +72,7 @@ def draw_curves(fits: Mapping[str, "Fit"], ax: Axes | None = None) -> Figure:
     return figure_of(ax)
 
 
-def draw_losses(fits: Mapping[str, "Fit"], ax: Axes | None = None) -> Figure:
+def draw_losses(fits: Mapping[str, FitResult], ax: Axes | None = None) -> Figure:
     """The loss after each step of several fits, by label."""
     ax = _axes_for(fits, ax)
     for index, (label, fit) in enumerate(fits.items()):
@@ -95,7 +92,7 @@ def draw_losses(fits: Mapping[str, "Fit"], ax: Axes | None = None) -> Figure:
     return figure_of(ax)
 
 
-def course_of(fit: "Fit") -> tuple[Samples, History]:
+def course_of(fit: FitResult) -> tuple[Samples, History]:
     """A fit's data and history, which a picture of training needs."""
     fit.network.require_one_input("a picture of training")
     if fit.samples is None or fit.history is None:

@@ -11,7 +11,7 @@ from matplotlib.lines import Line2D
 
 from ogive.model.arrays import Array
 from ogive.model.axis import Axis
-from ogive.model.network import Network
+from ogive.network import Network
 from ogive.pictures.canvas import ACCENT, CURVE, DATA, new_figure
 from ogive.solvers.samples import Samples
 

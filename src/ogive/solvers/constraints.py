@@ -1,32 +1,18 @@
 """What the user has fixed or bounded."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ogive.model.arrays import Array
-from ogive.model.network import Parameters
+from ogive.model.arrays import Array, Flags
+from ogive.model.sigmoid_sum import Parameters
+from ogive.solvers.layout import Layout
 
 UNIT_PARAMETERS = ("weight", "bias", "height", "midpoint", "width")
 PARAMETERS = (*UNIT_PARAMETERS, "offset", "slope")
 
 _FREE = np.array([[-np.inf], [np.inf]])
-
-
-class UnitBox(NamedTuple):
-    """Lower and upper limits, shape (2, units), for units whose weights have a given sign."""
-
-    weight: Array
-    position: Array  # Of the bias where that is constrained, else of the midpoint.
-    height: Array
-
-    @property
-    def is_possible(self) -> NDArray[np.bool_]:
-        has_room = (self.weight[0] <= self.weight[1]) & (self.height[0] <= self.height[1])
-        return np.asarray(has_room & self.weight.any(axis=0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,16 +26,17 @@ class Constraints:
     """1 if the curve may only rise, −1 if it may only fall."""
     listed_units: int | None = None
     """The number of units, if limits were given unit by unit. Units then keep their order."""
+    _boxes: dict[int, Array] = field(default_factory=dict, init=False, repr=False)
 
     def of(self, name: str, units: int = 1) -> Array:
         """The limits of one parameter for the first units, shape (2, units)."""
         limits = self.limits.get(name, _FREE)
         return limits[:, :units] if limits.shape[1] > 1 else limits.repeat(units, axis=1)
 
-    def is_fixed(self, name: str, units: int = 1) -> NDArray[np.bool_]:
+    def is_fixed(self, name: str, units: int = 1) -> Flags:
         return np.asarray(np.equal(*self.of(name, units)))
 
-    def is_anchored(self, units: int) -> NDArray[np.bool_]:
+    def is_anchored(self, units: int) -> Flags:
         """Which units are placed by their bias, not by their midpoint."""
         return np.asarray(np.isfinite(self.of("bias", units)).any(axis=0))
 
@@ -58,63 +45,85 @@ class Constraints:
         return not self.limits and not self.direction
 
     @property
+    def terms(self) -> int:
+        """The number of parameters of the baseline."""
+        return 1 + self.linear
+
+    @property
     def baseline(self) -> Array:
         """The limits of the offset and, if there is one, of the slope."""
         terms = [self.of("offset"), _with_sign(self.of("slope"), self.direction)]
-        return np.hstack(terms[: 1 + self.linear])
+        return np.hstack(terms[: self.terms])
+
+    def free(self, units: int) -> Flags:
+        """Which entries of a point a fit of this size has to find."""
+        if not self.limits:
+            return np.ones(Layout.of(self.terms, units).size, dtype=bool)
+        weight, bias, height, midpoint, width = (self.is_fixed(n, units) for n in UNIT_PARAMETERS)
+        fixed = Layout.join(np.equal(*self.baseline), height, weight | width, bias | midpoint)
+        return np.logical_not(fixed)
 
     def free_count(self, units: int) -> int:
-        """How many parameters a fit of this size has to find."""
-        if not self.limits:
-            return 3 * units + 1 + self.linear
-        fixed = {name: self.is_fixed(name, units) for name in UNIT_PARAMETERS}
-        held = [
-            fixed["weight"] | fixed["width"],
-            fixed["bias"] | fixed["midpoint"],
-            fixed["height"],
-        ]
-        return int(3 * units - np.sum(held) + np.not_equal(*self.baseline).sum())
+        return int(self.free(units).sum()) if self.limits else self.terms + 3 * units
 
-    def box(self, units: int, sign: int) -> UnitBox:
-        """The limits of units whose weights have this sign."""
-        with np.errstate(divide="ignore", over="ignore"):
-            steepness = 1 / np.maximum(self.of("width", units), 0.0)[::-1]
-        given, by_width = self.of("weight", units), steepness if sign > 0 else -steepness[::-1]
-        weight = np.array([np.maximum(given[0], by_width[0]), np.minimum(given[1], by_width[1])])
-        anchored = self.is_anchored(units)
-        position = np.where(anchored, self.of("bias", units), self.of("midpoint", units))
-        # Steps that all go one way make the curve monotone for every x.
-        return UnitBox(
-            weight, position, _with_sign(self.of("height", units), sign * self.direction)
-        )
+    def shifted(self, origin: float) -> "Constraints":
+        """The same limits in u − origin. Biases and the offset are stated there already."""
+        if "midpoint" not in self.limits:
+            return self
+        return replace(self, limits={**self.limits, "midpoint": self.limits["midpoint"] - origin})
 
-    def signs(self, units: int) -> NDArray[np.bool_]:
-        """Whether to try each unit with a positive weight (row 0) and a negative one (row 1).
+    def box(self, units: int) -> Array:
+        """The limits of a point, shape (2, 2, size): if its weights are positive, and if negative.
 
         σ(−z) = 1 − σ(z), so the sign is a real choice only if offset, bias or height cannot follow.
+        A unit that may not have a sign, or need not, has an empty range for its weight there.
         """
-        positive, negative = (self.box(units, sign).is_possible for sign in (1, -1))
-        matters = self.is_fixed("offset") | self.is_anchored(units) | self.is_fixed("height", units)
-        return np.array([positive, negative & (matters | ~positive)])
+        if units not in self._boxes:
+            with np.errstate(divide="ignore", over="ignore"):
+                steepness = 1 / np.maximum(self.of("width", units), 0.0)[::-1]
+            given, anchored = self.of("weight", units), self.is_anchored(units)
+            position = np.where(anchored, self.of("bias", units), self.of("midpoint", units))
+            matters = self.is_fixed("offset") | anchored | self.is_fixed("height", units)
+            sides, is_needed = [], np.ones(units, dtype=bool)
+            for sign, (least, most) in (1, steepness), (-1, -steepness[::-1]):
+                weight = np.array([np.maximum(given[0], least), np.minimum(given[1], most)])
+                # Steps that all go one way make the curve monotone for every x.
+                height = _with_sign(self.of("height", units), sign * self.direction)
+                can = (weight[0] <= weight[1]) & (height[0] <= height[1]) & weight.any(axis=0)
+                height, weight = (
+                    np.where(can & is_needed, each, -_FREE) for each in (height, weight)
+                )
+                sides.append(Layout.join(self.baseline, height, weight, position))
+                is_needed = matters | ~can
+            self._boxes[units] = np.array(sides)
+        return self._boxes[units]
+
+    def signs(self, units: int) -> Flags:
+        """Whether to try each unit with a positive weight (row 0) and a negative one (row 1)."""
+        weights = self.box(units)[..., Layout.of(self.terms, units).weights]
+        return np.asarray(weights[:, 0] <= weights[:, 1])
 
     def snap(self, parameters: Parameters) -> Parameters:
         """Undo the rounding of the solver's scaling, so that limits hold exactly."""
-        weight, bias, height, offset, slope = parameters
-        units = len(bias)
-        positive, negative = self.box(units, 1), self.box(units, -1)
-        box = UnitBox(*np.where(weight > 0, positive, negative))
-        midpoint = -bias / weight
-        weight = np.clip(weight, *box.weight)
-        is_moved = np.isfinite(self.of("midpoint", units)).any(axis=0)
-        bias = np.where(is_moved, -weight * np.clip(midpoint, *box.position), bias)
-        baseline = np.clip([offset, slope][: 1 + self.linear], *self.baseline)
-        bias = np.clip(bias, *self.of("bias", units))
-        return Parameters(weight, bias, np.clip(height, *box.height), *baseline)
+        weight, bias, height, *baseline = parameters
+        layout, anchored = Layout.of(self.terms, len(bias)), self.is_anchored(len(bias))
+        position = np.where(anchored, bias, -bias / weight)
+        positive, negative = self.box(layout.units)
+        box = np.where(layout.by_unit(weight > 0), positive, negative)
+        point = layout.join(baseline[layout.baseline], height, weight, position).clip(*box)
+        weight, position = point[layout.weights], point[layout.positions]
+        is_placed = np.isfinite(box[:, layout.positions]).any(axis=0)
+        bias = np.where(anchored, position, np.where(is_placed, -weight * position, bias))
+        return Parameters(weight, bias, point[layout.heights], *point[layout.baseline])
+
+
+FREE = Constraints(), Constraints(linear=True)
+"""Without and with a slope. Most fits have one of these, whose boxes are then built only once."""
 
 
 def _with_sign(limits: Array, sign: int) -> Array:
     """Narrow limits to the values of one sign; 0 allows both."""
     lower, upper = limits
     return np.array(
-        [np.maximum(lower, 0) if sign > 0 else lower, np.minimum(upper, 0) if sign < 0 else upper]
+        [lower.clip(0) if sign > 0 else lower, upper.clip(None, 0) if sign < 0 else upper]
     )

@@ -2,48 +2,53 @@
 
 import enum
 import math
-from collections.abc import Callable
-from functools import cached_property
 from typing import NamedTuple, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ogive.kernels import rules
 from ogive.model.arrays import Array
-from ogive.model.network import Network
-
-_MOST_SNAPSHOTS = 100
+from ogive.solvers import rules
 
 
 class Status(enum.StrEnum):
-    """Why a solver stopped."""
+    """Why a solver stopped or, for one of many curves, had nothing to do."""
 
+    STEP_LIMIT = "step limit"
     CONVERGED = "converged"
     EXACT = "exact"
     PRECISE = "precise"
-    STEP_LIMIT = "step limit"
     DIVERGED = "diverged"
+    FLAT = "flat"
+    NO_DATA = "no data"
+    TOO_FEW_POINTS = "too few points"
+    BAD_VALUES = "bad values"
+
+    @property
+    def code(self) -> int:
+        """What stands for the status in kernels and arrays."""
+        return STATUSES.index(self)
 
     @property
     def reason(self) -> str:
         return _REASONS[self]
 
 
+STATUSES = list(Status)
+FIRST_FAILURE = Status.NO_DATA.code
+"""From this code on, a curve has no fit."""
+
 _REASONS = {
+    Status.STEP_LIMIT: "the steps ran out before the error had settled",
     Status.CONVERGED: "further steps gain next to nothing",
     Status.EXACT: "the error is down to the rounding of the numbers",
     Status.PRECISE: "the error is under a millionth of the range, and now falls only slowly",
-    Status.STEP_LIMIT: "the steps ran out before the error had settled",
     Status.DIVERGED: "the error grew without bound",
-}
-
-STATUS_OF_CODE = {
-    rules.RUNNING: Status.STEP_LIMIT,
-    rules.CONVERGED: Status.CONVERGED,
-    rules.EXACT: Status.EXACT,
-    rules.PRECISE: Status.PRECISE,
-    rules.DIVERGED: Status.DIVERGED,
+    Status.FLAT: "the data show no change",
+    Status.NO_DATA: "every point of this curve is missing",
+    Status.TOO_FEW_POINTS: "this curve has fewer points than free parameters, or only one x. "
+    "Use fewer units",
+    Status.BAD_VALUES: "this curve has a value that is infinite or out of range, or a sigma that "
+    "is not positive. Mark a missing value with NaN",
 }
 
 
@@ -90,39 +95,4 @@ def drive(stepper: Stepper, steps: int, growth: float = 1.15) -> tuple[Status, T
             done += taken
         if done > first:
             trace.append(Stretch(losses[first:done], stepper.point.copy()))
-    return STATUS_OF_CODE[code], tuple(trace)
-
-
-class History:
-    """How a fit came about: the loss after every step, and at most 100 snapshots of the network."""
-
-    def __init__(self, trace: Trace, to_network: Callable[[Array], Network]) -> None:
-        self._trace = trace
-        self._to_network = to_network
-
-    def __len__(self) -> int:
-        return len(self.loss)
-
-    def __repr__(self) -> str:
-        return f"<History of {len(self) - 1} steps, {len(self.steps)} snapshots>"
-
-    @cached_property
-    def loss(self) -> Array:
-        """C = (1/2n)·Σ(f(xᵢ) − yᵢ)², at the start and after each step. Weighted if the fit is."""
-        return np.concatenate([stretch.losses for stretch in self._trace])
-
-    @cached_property
-    def steps(self) -> NDArray[np.intp]:
-        """The index in `loss` of each snapshot."""
-        ends = np.cumsum([len(stretch.losses) for stretch in self._trace]) - 1
-        return np.asarray(ends[self._kept])
-
-    @cached_property
-    def networks(self) -> tuple[Network, ...]:
-        """The snapshots."""
-        return tuple(self._to_network(self._trace[index].point) for index in self._kept)
-
-    @property
-    def _kept(self) -> NDArray[np.intp]:
-        count = len(self._trace)
-        return np.linspace(0, count - 1, min(count, _MOST_SNAPSHOTS)).round().astype(np.intp)
+    return STATUSES[code], tuple(trace)

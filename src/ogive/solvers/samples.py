@@ -1,33 +1,29 @@
 """The data of a fit, and a small stand-in for them when they are many."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ogive.kernels.condense import MOMENTS, bin_moments
-from ogive.model.arrays import Array
+from ogive.compiled.jit import in_python
+from ogive.model.arrays import Array, Flags, Rows
 from ogive.model.axis import Axis
-from ogive.model.network import Network
+from ogive.model.sigmoid_sum import SigmoidSum
+from ogive.solvers.binning import MOMENTS, bin_moments
+from ogive.solvers.curves import STATS, ZERO_DOSE, Curves, Readings
+from ogive.solvers.noise import RESOLUTION, Noise, Residuals
+from ogive.solvers.rules import scale_and_rounding
 from ogive.threads import core_count, in_threads
 
-_MOST_POINTS = 1024
-_LEAST_BINS = 256
-_BINS_PER_UNIT = 6
-_BLOCK = 1 << 17
+MOST_POINTS = 1024
+"""More samples than this are gathered in bins."""
 
-
-class Points(NamedTuple):
-    """A sorted, weighted least-squares problem: Σ(root_weight·(f(u) − y))² + hidden."""
-
-    u: Array
-    y: Array
-    root_weight: Array
-    samples: int  # How many samples the points stand for.
-    hidden: float = 0.0  # Their scatter at one u, or in one bin, which no smooth curve can change.
-    is_binned: bool = False
+_LEAST_BINS, _BINS_PER_UNIT = 256, 6  # So many keep each bin's residual close to a line.
+_AROUND = 2 * np.sinh(np.linspace(-3, 3, 25))  # Further edges at a sharp unit, in its widths.
+_SPREAD_SAMPLES = 50_000  # Enough to show where the samples lie.
+_BLOCK = 1 << 17  # Samples that a thread takes at a time.
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,14 +33,28 @@ class Samples:
     axis: Axis
     u: Array
     y: Array
-    sigma: Array | None
+    noise: Noise
     domain: tuple[Any, Any]
     span: tuple[Any, Any]
     """The least and greatest u. Doses of zero on a logarithmic axis lie far below it."""
     kept: NDArray[np.bool_] | None = None
     """Which of the rows given these are, if some had gaps."""
-    outliers: NDArray[np.intp] = field(default_factory=lambda: np.empty(0, np.intp))
-    """The indices of the samples that a robust fit has set aside."""
+
+    @classmethod
+    def of(cls, axis: Axis, x: NDArray[Any], y: Array, noise: Noise, is_gap: Flags) -> "Samples":
+        """Copies of the rows without gaps."""
+        kept = ~is_gap if is_gap.any() else None
+
+        def rows(array: NDArray[Any]) -> NDArray[Any]:
+            return np.array(array, order="C") if kept is None else np.ascontiguousarray(array[kept])
+
+        x = rows(x)
+        ends = np.array([x.min(axis=0), x.max(axis=0)])
+        u, span = axis.to_u(x), axis.to_u(ends)
+        if axis.scale == "log" and ends[0] == 0:
+            span[0] = u[x > 0].min()
+            u[x == 0] = span[0] - ZERO_DOSE * (span[1] - span[0] or 1.0)
+        return cls(axis, u, rows(y), noise.mapped(rows), _pair(ends), _pair(span), kept)
 
     def __len__(self) -> int:
         return len(self.y)
@@ -54,53 +64,53 @@ class Samples:
         return self.axis.to_x(self.u)
 
     @cached_property
-    def typical_sigma(self) -> float:
-        """The sigma of a sample of weight 1. Weights have a mean of 1."""
-        if self.sigma is None:
-            return 1.0
-        least = self.sigma.min()
-        return float(least / np.sqrt(np.mean(np.square(least / self.sigma))))
+    def y_span(self) -> tuple[float, float]:
+        return float(self.y.min()), float(self.y.max())
+
+    @property
+    def scale(self) -> tuple[float, float]:
+        """The range of y, or else its size; and the size of rounding errors in that scale."""
+        return in_python(scale_and_rounding)(*self.y_span)
 
     @cached_property
     def root_weight(self) -> Array | None:
-        return None if self.sigma is None else self.typical_sigma / self.sigma
+        return self.noise.root_weight(self.y)
 
-    def weighted_residuals(self, network: Network) -> Array:
-        residual = self.y - network.at_u(self.u)
-        return residual if self.root_weight is None else residual * self.root_weight
+    def residuals(self, network: SigmoidSum, parameters: float) -> Residuals:
+        return Residuals(self.y, network.at_u(self.u), parameters, RESOLUTION * self.scale[0])
 
-    def root_weight_under(self, trust: Array | None) -> Array | None:
-        """The root weights, times those of a robust fit if there are any."""
-        if trust is None or self.root_weight is None:
-            return self.root_weight if trust is None else trust
-        return trust * self.root_weight
+    @cached_property
+    def order(self) -> Rows:
+        """One that does not depend on the user's."""
+        sigma = self.noise.sigma
+        return np.lexsort((self.y if sigma is None else sigma, self.y, self.u))
 
-    def points(self, near: Network | None, root_weight: Array | None, units: int = 0) -> Points:
-        """The samples as a problem of bounded size, true for networks that resemble `near`."""
-        units = max(units, near.units if near else 0)
+    @cached_property
+    def readings(self) -> Readings:
+        """A block of this one curve."""
+        u, order = np.where(self.u < self.span[0], -np.inf, self.u), self.order[None]
+        return Readings(u[order], self.y[order], self.noise.mapped(lambda each: each[order]))
+
+    def is_binned(self, units: int) -> bool:
+        return len(self) > max(MOST_POINTS, 4 * _BINS_PER_UNIT * units)
+
+    def curves(self, near: SigmoidSum | None, weights: Array | None, units: int = 0) -> Curves:
+        """The samples as a problem of bounded size, true for networks that resemble `near`.
+
+        `weights` are root weights beyond those of sigma.
+        """
+        if not self.is_binned(units := max(units, near.units if near else 0)):
+            return Curves.of(self.readings, None if weights is None else weights[self.order[None]])
+        if self.root_weight is not None:
+            weights = self.root_weight * (1.0 if weights is None else weights)
         bins = max(_LEAST_BINS, _BINS_PER_UNIT * units)
-        if len(self) > max(_MOST_POINTS, 4 * bins):
-            return self._condensed(near, root_weight, self._edges(near, bins))
-        return self._merged(np.ones(len(self)) if root_weight is None else root_weight)
+        return self._binned(near, weights, self._edges(near, bins))
 
-    def _merged(self, root_weight: Array) -> Points:
-        """The samples in an order that does not depend on the user's, with repeats averaged."""
-        order = np.lexsort((root_weight, self.y, self.u))
-        order = order[root_weight[order] > 1e-100]
-        u, y, root_weight = self.u[order], self.y[order], root_weight[order]
-        is_first = np.append(True, u[1:] > u[:-1])
-        if is_first.all():
-            return Points(u, y, root_weight, len(self))
-        group, weight = np.cumsum(is_first) - 1, root_weight**2
-        total = np.bincount(group, weight)
-        mean = y[is_first] + np.bincount(group, weight * (y - y[is_first][group])) / total
-        return Points(u[is_first], mean, np.sqrt(total), len(self), weight @ (y - mean[group]) ** 2)
-
-    def _edges(self, near: Network | None, bins: int) -> Array:
+    def _edges(self, near: SigmoidSum | None, bins: int) -> Array:
         """Bins that are narrow in u, hold few samples, and resolve every unit of `near`."""
         low, high = self.span
         # An odd stride does not fall into step with data that alternate.
-        spread = np.sort(self.u[:: len(self) // 50_000 | 1])
+        spread = np.sort(self.u[:: len(self) // _SPREAD_SAMPLES | 1])
         ranks = np.linspace(0, len(spread) - 1, 4 * bins).astype(np.intp)
         fine = np.union1d(spread[ranks], np.linspace(low, high, 4 * bins))
         fine = fine[fine >= low]
@@ -110,22 +120,20 @@ class Samples:
             with np.errstate(divide="ignore", invalid="ignore"):
                 midpoint, width = -near.centred.bias / near.weight, near.width
             sharp = width < 2 * np.diff(edges)[np.searchsorted(edges[1:-1], midpoint)]
-            around = (
-                np.sinh(np.linspace(-3, 3, 25)) * 2 * width[sharp, None] + midpoint[sharp, None]
-            )
+            around = _AROUND * width[sharp, None] + midpoint[sharp, None]
             edges = np.append(edges, np.clip(around, low, high))
         top = np.nextafter(high + 1e-9 * (high - low or 1.0), np.inf)
         return np.unique(np.append(edges[edges < high], [self._least_u, low, top]))
 
     @cached_property
     def _least_u(self) -> float:
-        return float(self.u.min()) if self.axis.scale == "log" else float(self.span[0])
+        return float(self.u.min() if self.axis.scale == "log" else self.span[0])
 
-    def _condensed(self, near: Network | None, root_weight: Array | None, edges: Array) -> Points:
+    def _binned(self, near: SigmoidSum | None, root_weight: Array | None, edges: Array) -> Curves:
         """Replace each bin's samples by the two nodes of their own Gauss rule.
 
         That keeps the sum of squares exactly for curves that differ from `near` by a line in each
-        bin. Condensing again around the new fit therefore converges to the fit of all samples.
+        bin. Binning again around the new fit therefore converges to the fit of all samples.
         """
 
         def moments_of(start: int) -> Array:
@@ -144,9 +152,27 @@ class Samples:
         place, weight, residual = _gauss_nodes(moments[filled])
         u = (edges[:-1][filled, None] + place * np.diff(edges)[filled, None])[weight > 0]
         weight, residual = weight[weight > 0], residual[weight > 0]
-        hidden = max(moments[:, -1].sum() - weight @ residual**2, 0.0)
+        pure_error = max(moments[:, -1].sum() - weight @ residual**2, 0.0)
         y = residual + (near.at_u(u) if near else self.y[0])
-        return Points(u, y, np.sqrt(weight), len(self), hidden, is_binned=True)
+        return self.stand_in(u, y, weight, len(self), pure_error)
+
+    def stand_in(self, u: Array, y: Array, weight: Array, count: int, squares: float = 0) -> Curves:
+        """Sorted places that stand for so many samples, with these squares of pure error."""
+        counts, (scale, rounding) = (count, len(u), self._least_u < self.span[0]), self.scale
+        sizes = *self.y_span, scale, rounding, squares / scale / scale
+        stats = np.array([(*counts, *self.span, np.nan, *sizes, 0, np.inf)], STATS)
+        return Curves(np.array([[u, y, np.sqrt(weight) / scale]]), stats)
+
+
+def gaps_of(x: NDArray[Any], y: Array, noise: Noise) -> Flags:
+    """The rows in which something is missing."""
+    is_gap = np.isnan(y) | (np.isnan(x) if x.ndim == 1 else np.isnan(x).any(axis=1))
+    return np.asarray(is_gap if noise.sigma is None else is_gap | np.isnan(noise.sigma))
+
+
+def _pair(ends: NDArray[Any]) -> tuple[Any, Any]:
+    low, high = ends.tolist() if ends.ndim == 1 and ends.dtype.kind == "f" else ends
+    return low, high
 
 
 def _gauss_nodes(moments: Array) -> tuple[Array, Array, Array]:

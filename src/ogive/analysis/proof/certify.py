@@ -11,7 +11,7 @@ from ogive.extras import needs
 from ogive.formulas.description import Formula
 from ogive.formulas.expression import Expression, parse
 from ogive.model.arrays import as_interval
-from ogive.model.network import Network
+from ogive.model.sigmoid_sum import SigmoidSum
 
 with needs("certify", "certify"):
     from flint import arb
@@ -35,7 +35,7 @@ class _Piece(NamedTuple):
     network: models.Model | None
 
 
-def certify(network: Network, expression: str, domain: tuple[Any, Any] | None = None) -> float:
+def certify(network: SigmoidSum, expression: str, domain: tuple[Any, Any] | None = None) -> float:
     """A proven upper bound on |network − expression| over the domain, by default the fitted one.
 
     Both are taken as exact functions of a real x, and their numbers as the float64 values that

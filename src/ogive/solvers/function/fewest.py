@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ogive.solvers.function.minimax import Curve, ExactProblem, Trial, descend, level
-from ogive.solvers.single.refine import GLANCE, Candidate, least, scout
+from ogive.solvers.single.refine import PROJECT, Candidate, distinct, least, scout
 from ogive.solvers.single.search import Search
 from ogive.solvers.single.starts import best_grid
 
@@ -14,12 +14,17 @@ MOST_UNITS = 150
 FINEST = 1e-14
 """An error, in ranges of y, that rounding leaves no hope of beating."""
 
-_STEADY = 60
-_THOROUGH = 200, 1e-5
+_STEADY = 60  # Steps that show which valley a network is in.
+_THOROUGH = 200, 1e-5  # Steps and tolerance that take it to the bottom.
+_ALIKE = 1.5  # Of errors within this factor, the smallest network's is kept.
+_SECOND_CHANCE = 4  # A runner-up within this factor of the loss may win once it is evened out.
+_NEAR = 2  # Evening out may lower the expected error by this factor.
+_KICK = 0.3  # In log(weight), and half-widths of the midpoint: enough to reach the next valley.
+_LATE_SHARE, _LEAST_LATE = 0.3, 6  # The pace is judged over this share of the sizes, or so many.
 _PEAK = 1.4  # An even ripple's height, over its RMS.
 _HOPE = 100  # A harder search seldom lowers the error by more than this factor.
 _MOST_WORK = 800_000  # A try at removing a unit costs the cube of the size.
-_FEW_UNITS, _MANY_UNITS = 16, 32
+_FEW_UNITS, _MANY_UNITS = 16, 32  # Above each, the search narrows to keep its time.
 
 Beam = list[Candidate]
 
@@ -36,7 +41,7 @@ def fewest(curve: Curve, tolerance: float) -> Trial:
         # Until every wave has its units, the error may not fall at all.
         if units > curve.proxy.detail.sum() / 2 and _has_stalled(errors, tolerance):
             break
-    smallest = min(units for units in errors if errors[units] <= 1.5 * min(errors.values()))
+    smallest = min(units for units in errors if errors[units] <= _ALIKE * min(errors.values()))
     return level(curve, beams[smallest][0])
 
 
@@ -48,7 +53,8 @@ def closest(curve: Curve, units: int, tolerance: float = math.inf) -> Trial:
     if units:
         larger = Search(problem).grow(beam, units + 1, 1, _breadth(units)[1])[0]
         beam = _rearranged(problem, [*beam, _shrunk(problem, descend(problem, larger, _STEADY))])
-    trials = (level(curve, each) for each in beam[:2] if each.loss < 4 * beam[0].loss + 1e-300)
+    to_beat = _SECOND_CHANCE * beam[0].loss + 1e-300
+    trials = (level(curve, each) for each in beam[:2] if each.loss < to_beat)
     best = min(trials, key=_by_error)
     best = min(best, level(curve, best.candidate), key=_by_error)
     if tolerance < best.error < _HOPE * tolerance:  # The other search takes other paths.
@@ -66,7 +72,8 @@ def _padded(curve: Curve, trial: Trial, units: int) -> Trial:
     padded = curve.frame.point(
         np.append(weight, np.ones(spare)), np.append(midpoint, np.linspace(-1, 1, spare))
     )
-    padded[2 * units :] = np.append(point[2 * len(weight) :], np.zeros(spare))
+    linear = point[: curve.frame.layout(point).first_weight]
+    padded[: len(linear) + spare] = np.append(linear, np.zeros(spare))
     return Trial(trial.error, trial.candidate._replace(point=padded))
 
 
@@ -84,7 +91,7 @@ def _growth(
         width, proposals = _breadth(units)
         beam = Search(problem).grow(_moved(problem, beam), units, width, proposals)
         rivals = [descend(problem, each, _STEADY) for each in (*beam, best_grid(problem, units))]
-        beam = _distinct(rivals)[:width]
+        beam = distinct(rivals)[:width]
         yield problem, beam
 
 
@@ -120,7 +127,7 @@ def _one_fewer(
     if units < 1:
         return None
     problem = curve.pose(found.candidate.point, units, found.candidate.height_limit)
-    beam = _distinct([_shrunk(problem, found.candidate), *_moved(problem, beams.get(units, []))])
+    beam = distinct([_shrunk(problem, found.candidate), *_moved(problem, beams.get(units, []))])
     if smaller := _within(curve, problem, beam, tolerance):
         return smaller
     if units > _MANY_UNITS or _error(problem, beam[0]) > _HOPE * tolerance:
@@ -132,7 +139,7 @@ def _within(curve: Curve, problem: ExactProblem, beam: Beam, tolerance: float) -
     """The first of the best candidates that meets the tolerance once its error is evened out."""
     is_large = problem.frame.units(beam[0].point) > _MANY_UNITS
     for candidate in beam[: 1 if is_large else 2]:
-        if _error(problem, candidate) < 2 * tolerance:
+        if _error(problem, candidate) < _NEAR * tolerance:
             trial = level(curve, descend(problem, candidate, *_THOROUGH), tolerance)
             if trial.error <= tolerance:
                 return trial
@@ -145,39 +152,31 @@ def _shrunk(problem: ExactProblem, parent: Candidate) -> Candidate:
 
 def _rearranged(problem: ExactProblem, beam: Beam) -> Beam:
     """Look in the neighbouring valleys: move single units far, then all of them a little."""
-    beam = _distinct([descend(problem, each, *_THOROUGH) for each in _distinct(beam)[:2]])
+    beam = distinct([descend(problem, each, *_THOROUGH) for each in distinct(beam)[:2]])
     search, units = Search(problem), problem.frame.units(beam[0].point)
     best = search.rearrange(beam[0], moves=min(6, 2 * units, 100 // units))
     # The seed is fixed, so the same function always gives the same network.
     kicks = np.random.default_rng(0).normal(
-        0, 0.3, (min(20, 3 * units, 2500 // units**2), 2, units)
+        0, _KICK, (min(20, 3 * units, 2500 // units**2), 2, units)
     )
     for stretch, shift in kicks:
         weight, midpoint = problem.frame.shapes(best.point)
         shapes = weight * np.exp(stretch), midpoint + 2 * shift / np.maximum(weight, 1)
         best = least([best, descend(problem, search.reshaped(best, *shapes), _STEADY)])
-    return _distinct([best, *beam])
+    return distinct([best, *beam])
 
 
 def _moved(problem: ExactProblem, beam: Beam) -> Beam:
     """The same networks, judged on other points."""
     limit = problem.height_limit
-    return [scout(problem, each._replace(height_limit=limit), GLANCE) for each in beam]
-
-
-def _distinct(beam: Beam) -> Beam:
-    """Best first, without those that have reached the same valley."""
-    kept: Beam = []
-    for candidate in sorted(beam, key=lambda candidate: candidate.loss):
-        if not kept or candidate.loss > 1.01 * kept[-1].loss:
-            kept.append(candidate)
-    return kept
+    return [scout(problem, each._replace(height_limit=limit), PROJECT) for each in beam]
 
 
 def _has_stalled(errors: dict[int, float], tolerance: float) -> bool:
     """Whether the error falls too slowly to reach the tolerance with the units allowed."""
     units = max(errors)
-    earlier = max(size for size in errors if size <= max(min(0.7 * units, units - 6), 0))
+    late = max(_LATE_SHARE * units, _LEAST_LATE)
+    earlier = max(size for size in errors if size <= max(units - late, 0))
     before, now = min(errors[size] for size in errors if size <= earlier), min(errors.values())
     if now < 1000 * FINEST:
         return before < 2 * now

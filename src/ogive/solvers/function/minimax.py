@@ -6,16 +6,18 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ogive.kernels.single.projection import ROOT_WEIGHT
 from ogive.model.arrays import Array
-from ogive.model.network import Network
+from ogive.model.sigmoid_sum import SigmoidSum
+from ogive.solvers.curves import ROOT_WEIGHT, Curves
+from ogive.solvers.frame import Frame
 from ogive.solvers.function.proxy import Proxy
-from ogive.solvers.samples import Points
-from ogive.solvers.single.frame import Frame
 from ogive.solvers.single.problem import Problem
-from ogive.solvers.single.refine import GLANCE, Candidate, Effort, scout
+from ogive.solvers.single.refine import PROJECT, Candidate, Effort, scout
 
-_MANY_UNITS = 28
+_MANY_UNITS = 28  # Beyond this, steps and rounds are cut to keep the time in bounds.
+_MOST_ROUNDS, _ROUND_STEPS = 24, 8
+_EVEN = 0.99  # An error whose lowest peak is this share of its highest is even.
+_LEAST_ENVELOPE, _LEAST_WEIGHT = 0.1, 1e-3  # Floors that let a neglected point win weight back.
 _AROUND = np.sinh(np.linspace(-5, 5, 21))
 
 
@@ -29,8 +31,8 @@ class Trial(NamedTuple):
 class ExactProblem(Problem):
     """Points without noise, whose weights may change."""
 
-    def __init__(self, points: Points, frame: Frame, height_limit: float) -> None:
-        super().__init__(points, frame)
+    def __init__(self, curves: Curves, frame: Frame, height_limit: float) -> None:
+        super().__init__(curves, frame)
         self.noise, self._height_limit = 0.0, height_limit
 
     @property
@@ -38,7 +40,7 @@ class ExactProblem(Problem):
         return self._height_limit
 
     def reweigh(self, root_weight: Array) -> None:
-        self._samples[ROOT_WEIGHT, : len(root_weight)] = root_weight
+        self._table[ROOT_WEIGHT, : len(root_weight)] = root_weight
 
 
 class Curve:
@@ -69,8 +71,9 @@ class Curve:
         """A least-squares problem for networks of this size that resemble the point `near`."""
         u = self.grid(near, 8 * (units + 5 + min(len(self.edges), 64) // 4))
         u = np.union1d(u, self.ripples(near)[0]) if self.frame.units(near) else u
-        points = Points(u, self.proxy.at_u(u, self.origin), np.ones(len(u)), len(u))
-        return ExactProblem(points, self.frame, height_limit)
+        y = self.proxy.at_u(u, self.origin)
+        curves = self.frame.samples.stand_in(u, y, np.ones(len(u)), len(u))
+        return ExactProblem(curves, self.frame, height_limit)
 
     def ripples(self, point: Array) -> tuple[Array, Array]:
         """The u at which the size of the error peaks, and that size in ranges of y."""
@@ -91,7 +94,7 @@ class Curve:
         rounding = jitter(self.frame.heights(candidate.point))
         return Trial(self.ripples(candidate.point)[1].max() + rounding, candidate)
 
-    def _error(self, network: Network, u: Array) -> Array:
+    def _error(self, network: SigmoidSum, u: Array) -> Array:
         return abs(network.at_u(u) - self.proxy.at_u(u, self.origin)) / self.frame.scale
 
     def _to_u(self, t: Array) -> Array:
@@ -120,20 +123,20 @@ def level(curve: Curve, start: Candidate, goal: float = np.inf) -> Trial:
     units = curve.frame.units(start.point)
     problem = curve.pose(start.point, units + min(units, _MANY_UNITS), start.height_limit)
     root_weight = np.ones(len(problem.t))
-    best = current = scout(problem, start, GLANCE)
+    best = current = scout(problem, start, PROJECT)
     least = np.inf
-    for _ in range(24 if units <= _MANY_UNITS else 12):
+    for _ in range(_MOST_ROUNDS if units <= _MANY_UNITS else _MOST_ROUNDS // 2):
         size = abs(current.residual) / root_weight
         if size.max() < least:
             best, least = current, size.max()
         peaks = _lobe_peaks(current.residual, size)
-        if size[peaks].min() >= 0.99 * size.max():
+        if size[peaks].min() >= _EVEN * size.max():
             break
         envelope = np.interp(np.arange(len(size)), peaks, size[peaks]) / size.max()
-        root_weight = root_weight * np.sqrt(np.maximum(envelope, 0.1))
-        root_weight = np.maximum(root_weight / np.sqrt(np.mean(root_weight**2)), 1e-3)
+        root_weight = root_weight * np.sqrt(np.maximum(envelope, _LEAST_ENVELOPE))
+        root_weight = np.maximum(root_weight / np.sqrt(np.mean(root_weight**2)), _LEAST_WEIGHT)
         problem.reweigh(root_weight)
-        current = descend(problem, current, 8)
+        current = descend(problem, current, _ROUND_STEPS)
         # No network near this one has a largest error below its weighted RMS error.
         if current.squares > problem.loss_at(goal):
             break

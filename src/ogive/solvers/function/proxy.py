@@ -12,7 +12,13 @@ from numpy.typing import NDArray
 from ogive.model.arrays import Array
 from ogive.solvers.function.target import Target
 
-_MOST_HALVINGS = 40
+_MOST_HALVINGS = 40  # What is still rough on a panel of 1e-12 of the domain is a jump or a pole.
+_FEWEST_FLOATS = 512  # A panel needs so many for its nodes to be distinct.
+_CLOSER, _CLOSER_AT_KINK, _KINK_HALVINGS = 200, 20, 5  # Times closer than the aim a panel must be.
+_NOISE_MARGIN, _ROUNDING_MARGIN = 3, 50  # An error within these factors has that cause.
+_FIRST_NOISE_CHECK = (
+    8  # So many unfinished panels may mean noise. It is measured at 32, 128, … too.
+)
 # Wide panels of a smooth function gain most from a higher degree, narrow ones from a split.
 _DEGREES = [(16, 32, 64), (16, 32, 64), (16, 32), (16, 32), (16,)]
 # Off centre, so that a kink at a round number draws panels toward it like any other.
@@ -103,7 +109,7 @@ class Proxy:
 
     def _split(self, most_calls: int) -> tuple[list[_Panel], Flaw]:
         done: list[_Panel] = []
-        pending, crowd = [self._panel(*self.domain, 0)], 8
+        pending, next_check = [self._panel(*self.domain, 0)], _FIRST_NOISE_CHECK
         while pending and len(self.target.x) < most_calls:
             panel = heapq.heappop(pending)
             _, low, high, halvings, error, _ = panel
@@ -122,22 +128,23 @@ class Proxy:
                         done.append(half)
                     else:
                         heapq.heappush(pending, half)
-            if len(pending) >= crowd:
-                crowd *= 4
+            if len(pending) >= next_check:
+                next_check *= 4
                 self._noise = max(self._noise, self._measure_noise(heapq.nsmallest(3, pending)))
         return done + pending, self._flaw(max(done + pending, key=lambda panel: panel.error))
 
     def _enough(self, halvings: int) -> float:
         """At a kink each halving gains little, so less is asked of narrow panels."""
-        wanted = self.demand.aim(self.target) / (200 if halvings < 5 else 20)
-        return max(wanted, 3 * self._noise, self.target.rounding)
+        closer = _CLOSER if halvings < _KINK_HALVINGS else _CLOSER_AT_KINK
+        wanted = self.demand.aim(self.target) / closer
+        return max(wanted, _NOISE_MARGIN * self._noise, self.target.rounding)
 
     def _is_fatal(self, error: float) -> bool:
         return self.demand.is_strict and error > self.demand.tolerance(self.target)
 
     def _is_narrowest(self, panel: _Panel) -> bool:
         spacing = math.ulp(max(abs(panel.low), abs(panel.high)))
-        return panel.halvings >= _MOST_HALVINGS or panel.high - panel.low < 512 * spacing
+        return panel.halvings >= _MOST_HALVINGS or panel.high - panel.low < _FEWEST_FLOATS * spacing
 
     def _panel(self, low: float, high: float, halvings: int) -> _Panel:
         for degree in _DEGREES[min(halvings, len(_DEGREES) - 1)]:
@@ -182,9 +189,9 @@ class Proxy:
             x, y = self.target.known(low, high)
             first = _is_broken(y).argmax()
             return Flaw(Cause.UNDEFINED if np.isnan(y[first]) else Cause.POLE, error, x[first])
-        if error <= 50 * self.target.rounding:
+        if error <= _ROUNDING_MARGIN * self.target.rounding:
             return Flaw(Cause.ROUNDING, error, middle)
-        if error <= 3 * self._noise:
+        if error <= _NOISE_MARGIN * self._noise:
             return Flaw(Cause.NOISE, error, middle)
         if not self._is_narrowest(panel):
             return Flaw(Cause.ROUGH, error, middle)

@@ -9,6 +9,7 @@ import numpy as np
 
 from ogive.model.arrays import Array, as_floats
 from ogive.model.axis import Axis
+from ogive.solvers.noise import Noise
 from ogive.solvers.samples import Samples
 
 # Heights, which may be millions of times the range, must not overflow.
@@ -77,7 +78,7 @@ class Target:
         kept = np.unique(np.searchsorted(x, np.linspace(x[0], x[-1], most)))
         axis = Axis.around(np.array(domain))
         low, high = axis.to_u(domain)
-        return Samples(axis, axis.to_u(x[kept]), y[kept], None, domain, (low, high))
+        return Samples(axis, axis.to_u(x[kept]), y[kept], Noise(), domain, (low, high))
 
     def _evaluate(self, x: Array) -> Array:
         if self.takes_arrays is not False:

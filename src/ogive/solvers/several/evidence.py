@@ -6,21 +6,25 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import blas, lapack
 
-from ogive.kernels import rules
+from ogive.compiled.jit import in_python
 from ogive.model.arrays import Array
-from ogive.solvers.several.rows import Rows
+from ogive.solvers import rules
+from ogive.solvers.several.table import Table
 
-# The shared rules are compiled for kernels. This loop is in Python, around BLAS.
-_next_damping = rules.next_damping.py_func  # type: ignore[attr-defined]
-_is_negligible = rules.is_negligible.py_func  # type: ignore[attr-defined]
+_next_damping, _is_negligible = in_python(rules.next_damping), in_python(rules.is_negligible)
 
-_STEPS_PER_UPDATE = 3
-_MOST_TRIALS = 8
+_STEPS_PER_UPDATE = 3  # The parameters need so many to follow new decays.
+_FIRST_DAMPING = 0.1  # Times the length of the residual.
+_MOST_ATTEMPTS, _MOST_TRIALS = 12, 8  # Dampings to try in a step, and corrections for each.
+_TOLERANCE, _PRECISE_TOLERANCE = 1e-6, 3e-3  # On a step's gain. Late digits are worth less.
+_THOROUGHNESS = 10  # A network that stands alone goes on for gains so many times smaller.
+_LEEWAY = 100.0  # Only in a narrow valley is it worth going on after a correction that does harm.
+_FASTEST_FALL, _FASTEST_RISE = 100, 10  # Of a decay in one update. Faster, they overshoot.
 _ROUNDING = 1e-15  # Of the Gram matrix, as a share of its diagonal.
 _ROUGH_ROUNDING = 5e-7  # The same in single precision, for each observation.
 _EXACT, _PRECISE, _NARROW_VALLEY = 1e-13, 1e-6, 3e-3  # RMS errors, in standard deviations of y.
-_BIAS_VARIANCE = 4.0
-_HEIGHT_VARIANCE = 0.08
+_BIAS_VARIANCE = 4.0  # Units are expected within two widths of the middle of the data.
+_HEIGHT_VARIANCE = 0.08  # At most this, over the RMS error.
 
 
 class Plan(NamedTuple):
@@ -42,24 +46,26 @@ class EvidenceDescent:
 
     longest_block = 1
 
-    def __init__(self, rows: Rows, point: Array, plan: Plan) -> None:
-        self.rows, self.point, self.plan = rows, point, plan
-        self.residual, self.squares = rows.residual(point)
+    def __init__(self, table: Table, point: Array, plan: Plan) -> None:
+        self.table, self.point, self.plan = table, point, plan
+        self.residual, self.squares = table.residual(point)
         self.steps = 0
-        units, size = rows.units(point).shape
-        self._group = np.append(np.tile(np.arange(size), units), np.full(rows.terms, size))
+        # The groups are the biases, each input's weights, the heights and the baseline.
+        self._group, size = np.zeros(len(point), dtype=int), table.inputs + 2
+        baseline, height, weight, _ = table.parts(self._group)
+        baseline[:], height[:], weight[:] = size, size - 1, np.arange(1, size - 1)
         self._decays = np.append(np.full(size, plan.first_decay), 0.0)  # The baseline has none.
-        self._damping = 0.1 * math.sqrt(self.squares)
+        self._damping = _FIRST_DAMPING * math.sqrt(self.squares)
         self._small_gains = 0
 
     @property
     def loss(self) -> float:
-        return self.rows.loss(self.squares)
+        return self.table.loss(self.squares)
 
     @property
     def error(self) -> float:
         """The RMS residual, in standard deviations of y."""
-        return math.sqrt(self.squares / self.rows.count)
+        return math.sqrt(self.squares / self.table.count)
 
     @property
     def decay(self) -> Array:
@@ -68,7 +74,7 @@ class EvidenceDescent:
 
     def expected_error(self, spent: float) -> float:
         """The error on new points, by generalised cross-validation, if `spent` parameters count."""
-        return self.error / max(1 - spent / self.rows.count, 1e-6)
+        return self.error / max(1 - spent / self.table.count, 1e-6)
 
     def advance(self, losses: Array) -> tuple[int, int]:
         if self.error <= _EXACT:
@@ -81,8 +87,9 @@ class EvidenceDescent:
         before, after = self._descend(gram)
         losses[0] = self.loss
         is_precise = self.error < _PRECISE
-        gain = (before - after) * (10 if self.plan.is_thorough and not is_precise else 1)
-        is_small = _is_negligible(gain, before, 3e-3 if is_precise else 1e-6, self.steps)
+        gain = (before - after) * (_THOROUGHNESS if self.plan.is_thorough and not is_precise else 1)
+        tolerance = _PRECISE_TOLERANCE if is_precise else _TOLERANCE
+        is_small = _is_negligible(gain, before, tolerance, self.steps)
         self._small_gains = self._small_gains + 1 if is_small else 0
         if self._small_gains <= _STEPS_PER_UPDATE:
             return 1, rules.RUNNING
@@ -93,23 +100,23 @@ class EvidenceDescent:
 
         It merely shapes the steps. Where they end depends on the gradient, which is exact.
         """
-        used = self.rows.enough_blocks(len(self.point))
+        used = self.table.enough_blocks(len(self.point))
         blocks = range(self.steps * used, (self.steps + 1) * used)
-        is_rough = self._decays[:-1].min() + damping > _ROUGH_ROUNDING * self.rows.count
-        return self.rows.gram(self.point, blocks, is_rough)
+        is_rough = self._decays[:-1].min() + damping > _ROUGH_ROUNDING * self.table.count
+        return self.table.gram(self.point, blocks, is_rough)
 
     def _descend(self, gram: Array) -> tuple[float, float]:
         """Raise the damping until a step pays, and take it. Returns the loss before and after."""
         decay, diagonal = self.decay, gram.diagonal()
         loss = self.squares + float(decay @ self.point**2)
-        pull = self.rows.pull(self.point, self.residual) - decay * self.point
-        for _ in range(12):
+        side = self.table.descent(self.point, self.residual) - decay * self.point
+        for _ in range(_MOST_ATTEMPTS):
             damping = self._damping**2 + _ROUNDING * diagonal
             factor = _cholesky(gram, decay + damping)
             reached, promised, trials = loss, 0.0, 0
             if factor is not None:
-                step = lapack.dpotrs(factor, pull, lower=1)[0]
-                promised = step @ pull + damping @ step**2
+                step = lapack.dpotrs(factor, side, lower=1)[0]
+                promised = step @ side + damping @ step**2
                 if not promised > 1e-12 * loss:
                     break
                 reached, trials = self._follow_valley(factor, damping, step, loss, promised)
@@ -126,25 +133,25 @@ class EvidenceDescent:
         Moves to the best trial, if any gains. Returns the least loss and the trials made.
         """
         start, decay = self.point, self.decay
-        # Only in a narrow valley is it worth going on after a correction that does harm.
-        leeway = 100.0 if self.error < _NARROW_VALLEY else 1.0
-        best, last, last_pull, last_step = loss, 1e9 * loss, step, step
+        leeway = _LEEWAY if self.error < _NARROW_VALLEY else 1.0
+        best, last, last_side, last_step = loss, 1e9 * loss, step, step
         for trials in range(1, _MOST_TRIALS + 1):
             trial = start + step
-            residual, squares = self.rows.residual(trial)
+            residual, squares = self.table.residual(trial)
             reached = squares + float(decay @ trial**2)
             if reached < best:
                 best, self.point, self.residual, self.squares = reached, trial, residual, squares
-            is_lost = not reached < leeway * last or abs(reached - last) < 0.01 * promised
+            is_lost = not reached < leeway * last
+            is_lost |= abs(reached - last) < rules.SETTLED_SHARE * promised
             if loss - reached > rules.GOOD_SHARE * promised or is_lost or trials == _MOST_TRIALS:
                 break
-            pull = self.rows.pull(start, residual) - decay * trial - damping * step
-            pull = blas.dtrsv(factor, pull, lower=1)
-            corrected = step + blas.dtrsv(factor, pull, lower=1, trans=1)
-            change = pull - last_pull
-            secant = pull @ change / (change @ change + 1e-300) if trials > 2 else 0.0
+            side = self.table.descent(start, residual) - decay * trial - damping * step
+            side = blas.dtrsv(factor, side, lower=1)
+            corrected = step + blas.dtrsv(factor, side, lower=1, trans=1)
+            change = side - last_side
+            secant = side @ change / (change @ change + 1e-300) if trials > 2 else 0.0
             step = corrected - secant * (corrected - last_step)
-            last, last_pull, last_step = reached, pull, corrected
+            last, last_side, last_step = reached, side, corrected
         return best, trials
 
     def _weigh_evidence(self, gram: Array) -> None:
@@ -157,13 +164,13 @@ class EvidenceDescent:
         sizes = np.bincount(self._group, self.point**2, len(self._decays))[:-1]
         # Some imagined parameters in each group keep it from dying before it has had its chance.
         pooled = sizes[1:-1].sum() / max(counts[1:-1].sum(), 1e-9) + 1e-12
-        imagined = np.array([1.0, *[0.1] * self.rows.inputs, 1.0])
-        typical = np.array([_BIAS_VARIANCE, *[pooled] * self.rows.inputs, 1.0])
+        imagined = np.array([1.0, *[0.1] * self.table.inputs, 1.0])
+        typical = np.array([_BIAS_VARIANCE, *[pooled] * self.table.inputs, 1.0])
         variance = (sizes + imagined * typical) / (counts + imagined)
         # Tall, flat units act as a polynomial, and stray as far off the data. Noise forbids them.
         variance[-1] = min(variance[-1], _HEIGHT_VARIANCE / math.sqrt(noise))
         old = self._decays[:-1]
-        self._decays[:-1] = np.clip(noise / variance, old / 100, old * 10)
+        self._decays[:-1] = np.clip(noise / variance, old / _FASTEST_FALL, old * _FASTEST_RISE)
 
 
 def posterior(gram: Array, decay: Array) -> tuple[Array, Array]:

@@ -5,50 +5,52 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ogive.kernels.lanes import aligned_zeros, padded
-from ogive.kernels.single.levenberg import VECTORS, Workspace
-from ogive.kernels.single.linearise import SPARE_COLUMNS
-from ogive.kernels.single.projection import Model
-from ogive.kernels.single.qr import new_system
-from ogive.model.arrays import Array
-from ogive.solvers.noise import noise_level
-from ogive.solvers.samples import Points
-from ogive.solvers.single.frame import Frame
-from ogive.solvers.single.spikes import spike_squares
+from ogive.compiled.arrays import WIDTH, aligned_zeros, padded
+from ogive.model.arrays import Array, Flags
+from ogive.solvers.curves import Curves
+from ogive.solvers.frame import Frame
+from ogive.solvers.layout import Layout
+from ogive.solvers.overshoot import measure_overshoot
+from ogive.solvers.rounds import ONE_CURVE
+from ogive.solvers.rules import NARROWEST, NOISY_HEIGHT
+from ogive.solvers.scatter import noise_level
+from ogive.solvers.single.kernels.levenberg import VECTORS, Workspace
+from ogive.solvers.single.kernels.linearise import SPARE_COLUMNS
+from ogive.solvers.single.kernels.projection import Model
+from ogive.solvers.single.kernels.qr import new_system
 
-# The root of Σ height², in ranges of y, that the ridge keeps a fit under. Precision needs heights
-# that cancel; with noise they only make spikes, so there each is expected to be about this big.
-SMOOTH_HEIGHTS = 2e4
-NOISY_HEIGHT = 3.0
-
-_FAINTEST_NOISE = 1e-5
-# The least width, in gaps between samples. The first makes a clean jump exact.
-_NARROWEST, _NARROWEST_IN_NOISE = 1 / 80, 1 / 12
+_SMOOTH_HEIGHTS = 2e4  # A limit on √Σ height², in ranges of y. Precision needs heights that cancel.
+_FAINTEST_NOISE = 1e-5  # In ranges of y. Data with less are fitted as if they were exact.
+_NARROWEST_IN_NOISE = 1 / 12  # In gaps. A narrower step changes the samples by less than noise.
 
 
 class _Room(NamedTuple):
     model: Model
     space: Workspace
-    signs: NDArray[np.bool_]
-    boxes: list[Array]  # For positive weights and, if any are allowed, for negative ones.
+    box: Array
+    signs: Flags | None  # None if all weights are positive.
 
 
 class Problem:
-    """Points in a frame. One thread uses it at a time, since its memory is reused."""
+    """One curve in a frame. One thread uses it at a time, since its memory is reused."""
 
-    def __init__(self, points: Points, frame: Frame) -> None:
-        self.points, self.frame = points, frame
-        self.t = (points.u - frame.centre) / frame.reach
-        self.y = (points.y - frame.level) / frame.scale
-        self.hidden = float(points.hidden) / frame.scale / frame.scale
-        self.noise = noise_level(self.t, self.y, points.root_weight)
-        if len(self.t) < points.samples and not points.is_binned:  # Repeats show the noise.
-            self.noise = max(self.noise, math.sqrt(self.hidden / (points.samples - len(self.t))))
-        self._samples = aligned_zeros(3, padded(len(self.t)))
-        self._samples[:, : len(self.t)] = self.t, self.y, points.root_weight
+    def __init__(self, curves: Curves, frame: Frame, is_binned: bool = False) -> None:
+        (stats,), self.curves, self.frame, self.is_binned = curves.stats, curves, frame, is_binned
+        self.samples, self.pure_error = int(stats["samples"]), float(stats["pure_error"])
+        u, y, root_weight = curves.table[0, :, : stats["places"]]
+        self.t, self.y = (u - frame.centre) / frame.reach, (y - frame.level) / frame.scale
+        self.root_weight, self.rounding = root_weight * stats["scale"], frame.samples.scale[1]
+        self._table = aligned_zeros(3, padded(len(u)))
+        self._table[:, : len(u)] = self.t, self.y, self.root_weight
         self._rooms: dict[int, _Room] = {}
+
+    @cached_property
+    def noise(self) -> float:
+        """In ranges of y."""
+        repeats = 0 if self.is_binned else self.samples - len(self.t)
+        among_repeats = math.sqrt(self.pure_error / repeats) if repeats > 0 else 0.0
+        return max(noise_level(self.curves, ONE_CURVE).item(), among_repeats)
 
     @property
     def is_noisy(self) -> bool:
@@ -56,81 +58,68 @@ class Problem:
 
     @property
     def height_limit(self) -> float:
-        return float(NOISY_HEIGHT * np.sqrt(len(self.t))) if self.is_noisy else SMOOTH_HEIGHTS
+        return NOISY_HEIGHT * math.sqrt(len(self.t)) if self.is_noisy else _SMOOTH_HEIGHTS
 
     @cached_property
     def places(self) -> Array:
         """The distinct t, without doses of zero."""
-        t = self.t[self.t > -2]
+        t = self.t[self.curves.stats["zero_doses"].item() :]
         return t[np.append(True, t[1:] > t[:-1] + 1e-12)] if len(t) else np.zeros(1)
 
     def loss_at(self, error: float) -> float:
         """The sum of squares of an RMS error, in ranges of y."""
-        return self.points.samples * error**2
+        return self.samples * error**2
 
     def reported_loss(self, squares: float) -> float:
         """Half the mean squared residual, in the user's units."""
-        return (
-            (squares + self.hidden)
-            / (2 * self.points.samples)
-            * self.frame.scale
-            * self.frame.scale
-        )
+        scale = self.frame.scale
+        return (squares + self.pure_error) / (2 * self.samples) * scale * scale
 
-    def spikes(self, point: Array) -> float:
-        return spike_squares(
-            self.places, *self.frame.shapes(point), self.frame.heights(point), self.is_noisy
-        )
+    def steps(self, point: Array) -> Array:
+        """The heights, weights and midpoints in y and u, with shape (3, 1, units)."""
+        frame, (weight, midpoint) = self.frame, self.frame.shapes(point)
+        height, midpoint = frame.heights(point) * frame.scale, frame.centre + frame.reach * midpoint
+        return np.array([[height], [weight / frame.reach], [midpoint]])
 
-    def signs(self, units: int) -> NDArray[np.bool_]:
-        return self._room(units).signs
+    def overshoot(self, point: Array) -> float:
+        squares, steps = np.zeros(1), self.steps(point)
+        measure_overshoot(self.curves, ONE_CURVE, steps, self.is_noisy, np.empty(WIDTH), squares)
+        return squares.item()
 
     def confine(self, point: Array, steepest: float = math.inf) -> tuple[Model, Workspace]:
         """Move a point into its box, in place, and ready the kernels' arguments for it."""
-        units = self.frame.units(point)
-        model, space, signs, boxes = self._room(units)
-        weight = point[:units]
-        if len(boxes) == 1:
+        layout = self.frame.layout(point)
+        (model, space, box, signs), weight = self.room(layout.units), point[layout.weights]
+        if signs is None:
             np.abs(weight, out=weight)
-            model.box[:] = boxes[0]
+            model.box[:] = box[0]
         else:
             is_positive = signs[0] & ((weight > 0) | ~signs[1])
             weight[:] = np.where(is_positive, 1, -1) * abs(weight)
-            baseline = np.ones(self.frame.terms, dtype=bool)
-            which = np.concatenate([is_positive, is_positive, baseline, is_positive])
-            model.box[:] = np.where(which, *boxes)
+            model.box[:] = np.where(layout.by_unit(is_positive), *box)
         if steepest < math.inf:
-            model.box[:, :units] = np.clip(model.box[:, :units], -steepest, steepest)
+            model.box[:, layout.weights] = model.box[:, layout.weights].clip(-steepest, steepest)
         np.minimum(np.maximum(point, model.box[0], out=point), model.box[1], out=point)
         return model, space
 
-    def box(self, units: int, sign: int) -> Array:
-        return self._room(units).boxes[0 if sign > 0 else 1]
-
-    def _room(self, units: int) -> _Room:
+    def room(self, units: int) -> _Room:
         if units not in self._rooms:
-            self._rooms[units] = self._new_room(units)
+            self._rooms[units] = self._new_room(Layout.of(self.frame.constraints.terms, units))
         return self._rooms[units]
 
-    def _new_room(self, units: int) -> _Room:
-        frame, rows = self.frame, len(self.t)
-        count = frame.terms + units
-        basis = aligned_zeros(count, padded(rows))
-        basis[: frame.terms, :rows] = [np.ones(rows), self.t - frame.zero][: frame.terms]
+    def _new_room(self, layout: Layout) -> _Room:
+        frame, rows, units, linear = self.frame, len(self.t), layout.units, layout.first_weight
+        basis = aligned_zeros(linear, padded(rows))
+        basis[layout.baseline, :rows] = [np.ones(rows), self.t - frame.zero][layout.baseline]
         gap = np.diff(self.places).min(initial=2.0)
-        steepest = 1 / (gap * (_NARROWEST_IN_NOISE if self.is_noisy else _NARROWEST))
-        if frame.constraints.is_free:
-            signs = np.full((2, units), [[True], [False]])
-        else:
-            signs = frame.constraints.signs(units)
-        boxes = [frame.box(units, sign, steepest) for sign in (1, -1)[: 1 + signs[1].any().item()]]
-        model = Model(
-            self._samples, boxes[0].copy(), frame.anchor(units), basis, np.zeros((2, count))
-        )
+        steepest = 1 / (gap * (_NARROWEST_IN_NOISE if self.is_noisy else NARROWEST))
+        box, signs = frame.box(units, steepest), frame.constraints.signs(units)
+        anchor, scratch = frame.anchor(units), np.zeros((2, linear))
         space = Workspace(
-            system=new_system(count + 2 * units + SPARE_COLUMNS, rows),
-            trial=new_system(count + 1, rows),
+            system=new_system(layout.size + SPARE_COLUMNS, rows),
+            trial=new_system(linear + 1, rows),
             damped=new_system(2 * units + 1, 2 * units),
-            vectors=np.zeros((VECTORS, count + 2 * units)),
+            vectors=np.zeros((VECTORS, layout.size)),
         )
-        return _Room(model, space, signs, boxes)
+        model = Model(layout, self._table, box[0].copy(), anchor, basis, scratch)
+        return _Room(model, space, box, signs if signs[1].any() else None)

@@ -5,13 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ogive.kernels.single import levenberg
 from ogive.model.arrays import Array
-from ogive.solvers.driver import STATUS_OF_CODE, Status, Stretch, Trace, drive
+from ogive.solvers.driver import STATUSES, Status, Stretch, Trace, drive
+from ogive.solvers.rules import PRECISE_ERROR
+from ogive.solvers.single.kernels import levenberg
 from ogive.solvers.single.problem import Problem
 
-PRECISE_ERROR = 1e-6
-"""An RMS error, in ranges of y, below which time matters more than the last digits."""
+_LEAST_RIDGE_ERROR = 1e-16  # In ranges of y. The ridge is never below that of such an error.
+_DISTINCT = 1.01  # Candidates whose losses differ by less have reached the same valley.
+_BLOCK_WORK = 10**9  # Operations between two looks for Ctrl-C.
+_SNAPSHOT_GROWTH = 1.7  # Each snapshot costs a call of the kernel, so they thin out quickly.
 
 
 class Effort(NamedTuple):
@@ -22,7 +25,7 @@ class Effort(NamedTuple):
     trials: int  # Spent before a precise fit may stop.
 
 
-GLANCE = Effort(steps=0, tolerance=0.0, trials=0)
+PROJECT = Effort(steps=0, tolerance=0.0, trials=0)  # Only the linear parameters are solved for.
 SCOUT = Effort(steps=20, tolerance=1e-3, trials=150)
 FIRM = Effort(steps=60, tolerance=1e-5, trials=300)
 FULL = Effort(steps=300, tolerance=1e-15, trials=300)
@@ -34,7 +37,7 @@ class Candidate(NamedTuple):
     point: Array
     loss: float  # With the ridge's penalty. For a new point, a guess that sets the first ridge.
     height_limit: float
-    squares: float = math.inf  # Without it. Both count spikes between the samples as residuals.
+    squares: float = math.inf  # Without it. Both count overshoot between the samples as residuals.
     residual: Array = np.empty(0)
     status: Status = Status.STEP_LIMIT
     trace: Trace = ()
@@ -52,16 +55,16 @@ class _Run:
         self.model, self.space = problem.confine(self.point, start.steepest)
         self.goal = levenberg.Goal(
             tolerance=effort.tolerance,
-            least_ridge=math.sqrt(problem.loss_at(1e-16)),
+            least_ridge=math.sqrt(problem.loss_at(_LEAST_RIDGE_ERROR)),
             height_limit=start.height_limit,
-            exact_loss=problem.loss_at(problem.frame.rounding),
+            exact_loss=problem.loss_at(problem.rounding),
             precise_loss=problem.loss_at(PRECISE_ERROR),
             trials=float(effort.trials),
         )
         self.state = np.zeros(levenberg.STATE_SIZE)
         ridge = start.ridge or math.sqrt(start.loss) / start.height_limit
         self.state[levenberg.RIDGE] = max(ridge, self.goal.least_ridge)
-        self.longest_block = 1 + 10**9 // (len(problem.t) * len(self.point) ** 2)
+        self.longest_block = 1 + _BLOCK_WORK // (len(problem.t) * len(self.point) ** 2)
 
     @property
     def loss(self) -> float:
@@ -76,16 +79,16 @@ class _Run:
         return taken, code
 
     def outcome(self, status: Status, trace: Trace) -> Candidate:
-        # The kernel does not see the scatter that is hidden in bins and repeats.
-        if status == Status.EXACT and self.problem.hidden > self.goal.exact_loss:
+        # The kernel does not see the scatter within bins and among repeats.
+        if status == Status.EXACT and self.problem.pure_error > self.goal.exact_loss:
             status = Status.PRECISE
-        if status == Status.PRECISE and self.problem.hidden > self.goal.precise_loss:
+        if status == Status.PRECISE and self.problem.pure_error > self.goal.precise_loss:
             status = Status.CONVERGED
-        spikes = self.problem.spikes(self.point)
+        overshoot = self.problem.overshoot(self.point)
         return self.start._replace(
             point=self.point,
-            loss=float(self.state[levenberg.LOSS]) + spikes,
-            squares=float(self.state[levenberg.SQUARES]) + spikes,
+            loss=float(self.state[levenberg.LOSS]) + overshoot,
+            squares=float(self.state[levenberg.SQUARES]) + overshoot,
             residual=self.space.trial.columns[0, : len(self.problem.t)].copy(),
             status=status,
             trace=self.start.trace + trace,
@@ -95,18 +98,28 @@ class _Run:
 def refine(problem: Problem, start: Candidate, effort: Effort) -> Candidate:
     """Descend from a candidate, and record every step."""
     if start.ridge is not None:
-        return scout(problem, start, GLANCE)._replace(status=Status.CONVERGED)
+        return scout(problem, start, PROJECT)._replace(status=Status.CONVERGED)
     run = _Run(problem, start, effort)
     run.iterate(np.empty(0))
-    status, trace = drive(run, effort.steps, growth=1.7)
-    return run.outcome(status, trace[1:] if start.trace else trace)
+    status, trace = drive(run, effort.steps, _SNAPSHOT_GROWTH)
+    # Even without a step the projection has moved the point, and a trace must end at the fit.
+    return run.outcome(status, trace[1:] if start.trace and len(trace) > 1 else trace)
 
 
 def scout(problem: Problem, start: Candidate, effort: Effort = SCOUT) -> Candidate:
     """Descend from one of many rival candidates. That counts as one step of the history."""
     run = _Run(problem, start, effort)
     _, code = run.iterate(np.empty(effort.steps))
-    return run.outcome(STATUS_OF_CODE[code], (Stretch(np.array([run.loss]), run.point),))
+    return run.outcome(STATUSES[code], (Stretch(np.array([run.loss]), run.point),))
+
+
+def distinct(candidates: list[Candidate]) -> list[Candidate]:
+    """Best first, without those that have reached the same valley."""
+    kept: list[Candidate] = []
+    for candidate in sorted(candidates, key=lambda candidate: candidate.loss):
+        if not kept or candidate.loss > _DISTINCT * kept[-1].loss:
+            kept.append(candidate)
+    return kept
 
 
 def least(candidates: list[Candidate]) -> Candidate:

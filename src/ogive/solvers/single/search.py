@@ -1,30 +1,33 @@
 """The search for the best network of a given size."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from ogive.model.arrays import Array
 from ogive.solvers.driver import Status
+from ogive.solvers.rules import PRECISE_ERROR
 from ogive.solvers.single.problem import Problem
 from ogive.solvers.single.refine import (
     FIRM,
     FULL,
-    GLANCE,
-    PRECISE_ERROR,
+    PROJECT,
     Candidate,
+    distinct,
     least,
     refine,
     scout,
 )
 from ogive.solvers.single.starts import Proposer, best_grid, scattered, start_at
+from ogive.solvers.size import sizes
 
 FEW_UNITS = 8
 """Up to this size each unit has a job of its own, and a wide search pays."""
 
-_BEAM = 3
-_PROPOSALS = 4
-_MOST_STARTS = 48
+_BEAM, _PROPOSALS = 3, 4  # Networks kept at each of those sizes, and units tried on the best.
+_MOVES_PER_UNIT, _MOVES_OF_MANY = 3, 6  # Units to place anew, in a small network and a large one.
+_GAIN = 0.995  # A rival with more than this share of the loss lies in the same valley.
+_CLEAR_STEP = 0.03  # One step that leaves only this share of the squares has no rival.
+_EXPLAINED = 1.5  # A fit whose variance is within this factor of the noise's has left nothing.
+_STARTS_PER_UNIT, _MOST_STARTS, _FOLLOWED_STARTS = 16, 48, 5
 _MOST_SCATTERED_UNITS = 6  # With more, chance has too many ways to go wrong.
 
 
@@ -47,14 +50,10 @@ class Search:
         children = []
         for rank, parent in enumerate(beam):
             while self.frame.units(parent.point) < units - 1:
-                parent = scout(self.problem, self._extensions(parent, 1)[0], GLANCE)
+                parent = scout(self.problem, self._extensions(parent, 1)[0], PROJECT)
             starts = self._extensions(parent, max(proposals - rank, 1))
             children += [scout(self.problem, start) for start in starts]
-        distinct: list[Candidate] = []
-        for child in sorted(children, key=lambda child: child.loss):
-            if not distinct or child.loss > 1.01 * distinct[-1].loss:
-                distinct.append(child)
-        return distinct[:width]
+        return distinct(children)[:width]
 
     def rearrange(self, best: Candidate, moves: int) -> Candidate:
         """Take out one unit at a time and place it anew, for as long as that helps."""
@@ -69,16 +68,11 @@ class Search:
             if not self.frame.constraints.listed_units:
                 others = scout(self.problem, others)
                 weight, midpoint = self.frame.shapes(others.point)
-            starts = [
-                self.reshaped(best, np.insert(weight, slot, w), np.insert(midpoint, slot, m))
-                for w, m in self.proposer.propose(
-                    others, slot, units, 3 if units <= FEW_UNITS else 2
-                )
-            ]
-            rival = least(
-                [scout(self.problem, start) for start in starts + self._swaps(best, slot)]
-            )
-            if rival.loss < 0.995 * best.loss:
+            proposed = self.proposer.propose(others, slot, units, 3 if units <= FEW_UNITS else 2)
+            shapes = (np.insert([weight, midpoint], slot, each, axis=1) for each in proposed)
+            starts = [self.reshaped(best, *each) for each in shapes] + self._swaps(best, slot)
+            rival = least([scout(self.problem, start) for start in starts])
+            if rival.loss < _GAIN * best.loss:
                 best = scout(self.problem, rival, FIRM)
                 untried = self._by_usefulness(best)
         return best
@@ -87,13 +81,11 @@ class Search:
         """Try many fresh starts, and go on with the most promising."""
         units = self.frame.units(best.point)
         fresh = best._replace(trace=())
-        rivals = [
-            scout(self.problem, self.reshaped(fresh, *shapes))
-            for shapes in scattered(self.problem, units, min(16 * (units - 1), _MOST_STARTS))
-        ]
-        rivals.sort(key=lambda rival: rival.loss)
-        rival = least([best, *(scout(self.problem, each, FIRM) for each in rivals[:5])])
-        return self.rearrange(rival, moves=2 * units) if rival.loss < 0.995 * best.loss else rival
+        starts = scattered(self.problem, units, min(_STARTS_PER_UNIT * (units - 1), _MOST_STARTS))
+        rivals = [scout(self.problem, self.reshaped(fresh, *shapes)) for shapes in starts]
+        rivals = sorted(rivals, key=lambda rival: rival.loss)[:_FOLLOWED_STARTS]
+        rival = least([best, *(scout(self.problem, each, FIRM) for each in rivals)])
+        return self.rearrange(rival, moves=2 * units) if rival.loss < _GAIN * best.loss else rival
 
     def shrink(self, parent: Candidate) -> Candidate:
         """The best network found with one unit fewer."""
@@ -129,11 +121,11 @@ class Search:
     def _by_usefulness(self, candidate: Candidate) -> list[int]:
         """The units, first those that the others could most easily stand in for."""
         point = candidate.point.copy()
-        units, terms = self.frame.units(point), self.frame.terms
-        scout(self.problem, candidate, GLANCE)
+        heights = self.frame.layout(point).heights
+        scout(self.problem, candidate, PROJECT)
         triangle = self.problem.confine(point)[1].system.triangle
-        inverse = np.linalg.inv(np.tril(triangle[terms : terms + units, terms : terms + units]))
-        cost = abs(self.frame.heights(point)) / np.linalg.norm(inverse, axis=0)
+        inverse = np.linalg.inv(np.tril(triangle[heights, heights]))
+        cost = abs(point[heights]) / np.linalg.norm(inverse, axis=0)
         return list(np.argsort(cost).tolist())
 
 
@@ -144,7 +136,7 @@ def best_of_size(problem: Problem, units: int) -> Candidate:
         search = Search(problem)
         level = search.empty()
         step = search.grow([level], 1, *breadth(1))[0]
-        if step.loss < 0.03 * level.loss:
+        if step.loss < _CLEAR_STEP * level.loss:
             return scout(problem, step, FIRM)
     best = refine(problem, best_grid(problem, units), FULL if not problem.is_noisy else FIRM)
     is_precise = best.loss < problem.loss_at(PRECISE_ERROR)
@@ -156,19 +148,12 @@ def best_of_size(problem: Problem, units: int) -> Candidate:
         beam = search.grow(beam, size, *breadth(size))
     best = least([best, *(scout(problem, each, FIRM) for each in beam[:2])])
     if units > FEW_UNITS:
-        return search.rearrange(best, moves=6)
-    best = search.rearrange(best, moves=3 * units)
-    is_explained = problem.is_noisy and best.squares < 1.5 * len(problem.t) * problem.noise**2
+        return search.rearrange(best, _MOVES_OF_MANY)
+    best = search.rearrange(best, _MOVES_PER_UNIT * units)
+    variance = problem.is_noisy * problem.noise**2
+    is_explained = best.squares < _EXPLAINED * len(problem.t) * variance
     is_done = is_explained or best.status == Status.EXACT or units > _MOST_SCATTERED_UNITS
     return best if is_done else search.scatter(best)
-
-
-def sizes(most: int) -> Iterator[int]:
-    """1, 2, 3, … and, past a dozen, steps of a quarter, ending with `most`."""
-    size = 0
-    while size < most:
-        size = min(size + 1 if size < 12 else size * 5 // 4, most)
-        yield size
 
 
 def breadth(units: int) -> tuple[int, int]:

@@ -1,126 +1,158 @@
-"""The default solver for one input: search, settle on all samples, polish."""
+"""The engine for one curve of any size and precision: QR, with lanes across its points."""
+
+import math
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ogive.model.arrays import Array
-from ogive.solvers import robust
-from ogive.solvers.driver import History, Status
-from ogive.solvers.single.frame import Frame
+from ogive.model.arrays import Array, Rows
+from ogive.solvers.driver import Status
+from ogive.solvers.frame import Frame
+from ogive.solvers.noise import Residuals
+from ogive.solvers.rounds import ONE_CURVE, fit_in_rounds
 from ogive.solvers.single.problem import Problem
-from ogive.solvers.single.refine import FIRM, FULL, GLANCE, Candidate, Effort, refine, scout
-from ogive.solvers.single.search import best_of_size
-from ogive.solvers.single.size import choose_size
-from ogive.solvers.single.starts import start_at
-from ogive.solvers.solution import Solution, Task
+from ogive.solvers.single.refine import FIRM, FULL, PROJECT, Candidate, least, refine, scout
+from ogive.solvers.single.search import FEW_UNITS, Search, best_of_size, breadth
+from ogive.solvers.single.starts import best_grid, start_at
+from ogive.solvers.size import MOST_CHOSEN_UNITS, NO_WORSE, choose_sizes, keeps_ridge
+from ogive.solvers.smoother import grid
+from ogive.solvers.task import Solution, Task
 
-# In ranges of y. Beyond this, rounding in the sum of the heights would undo what they gain.
-_GREATEST_HEIGHTS = 1e5
-_MOST_SEARCHES = 4
-_MOST_ROUNDS = 30
-
-
-def solve(task: Task) -> Solution:
-    """Fit a network to samples with one input."""
-    rounds = _Rounds(task)
-    best = _search(task, rounds.problem)
-    needs_rounds = task.robust or rounds.problem.points.is_binned
-    for _ in range(_MOST_SEARCHES - 1 if needs_rounds else 0):
-        before = rounds.total(best)
-        best = rounds.settle(best, FIRM, 1e-2)
-        # If the problem has changed much, a different network may now be the best.
-        if task.start is not None or 0.8 * before <= rounds.total(best) <= 1.25 * before:
-            break
-        rival = _search(task, rounds.problem)
-        best = rival if task.units is None or rival.loss < best.loss else best
-    best = _polish(rounds.problem, best)
-    if needs_rounds:
-        best = rounds.settle(best, FULL, 1e-6)
-    history = History(best.trace, rounds.frame.network)
-    return Solution(
-        rounds.frame.network(best.point), best.status, history, rounds.trust, best.ridge
-    )
+_GREATEST_HEIGHTS = 1e5  # In ranges of y. Beyond this, rounding undoes what they gain.
+_NOISY_BEAM, _NOISY_PROPOSALS = 2, 3  # Noise blurs what a broader search would find.
+_SLOWER, _IDLE_GAIN = 10, 0.2  # Rounds converge tenfold, or else gain a fifth of a variance each.
 
 
-class _Rounds:
-    """Robust weights and binned samples both depend on the fit, so the three take turns."""
+def solve_single(task: Task) -> Solution:
+    samples, engine = task.samples, _Engine(task)
+    engine.weigh(ONE_CURVE, samples.noise.first_weights(samples.u, samples.y))
+    fit_in_rounds(engine, ONE_CURVE, engine.problem.is_binned)
+    best = engine.best
+    return Solution(task, best.status, best.trace, engine.frame.network, best.ridge)
+
+
+class _Beam(NamedTuple):
+    """The best few networks of one size, as the policy for sizes sees the first of them."""
+
+    rows: Rows
+    units: int
+    squares: Array
+    candidates: list[Candidate]
+
+    def at(self, which: Rows) -> "_Beam":
+        return self._replace(rows=self.rows[which], squares=self.squares[which])
+
+
+class _Engine:
+    """An `Engine` of `ogive.solvers.rounds`, and a `Search` of `ogive.solvers.size`."""
+
+    most_units = MOST_CHOSEN_UNITS
+    best: Candidate
 
     def __init__(self, task: Task) -> None:
-        self.task = task
+        self.task, self.noise, self.constraints = task, task.samples.noise, task.constraints
         self.frame = Frame.around(task.samples, task.constraints)
-        self.trust = robust.first_weights(task.samples) if task.robust else None
-        self.problem = self._pose(None)
+        self.has_fit, self.last_move, self.last_squares = False, math.inf, math.inf
 
-    def total(self, candidate: Candidate) -> float:
-        return candidate.squares + self.problem.hidden
+    def weigh(self, rows: Rows, weights: Array | None) -> None:
+        """Bins are laid anew around the fit, too."""
+        near = self.frame.network(self.best.point) if self.has_fit else None
+        self.last_squares = self.squares(rows)[0] if self.has_fit else math.inf
+        samples, units = self.task.samples, near.units if near else self.task.units or 0
+        curves = samples.curves(near, weights, units)
+        self.problem = Problem(curves, self.frame, samples.is_binned(units))
 
-    def settle(self, best: Candidate, effort: Effort, tolerance: float) -> Candidate:
-        """Repeat until a round moves the curve by less than this share of the error."""
-        moved = np.inf
-        for _ in range(_MOST_ROUNDS):
-            last_total, self.problem = self.total(best), self._pose(best.point)
-            before = scout(self.problem, best, GLANCE)
-            best = refine(self.problem, best._replace(loss=before.loss), effort)
-            last_moved, moved = moved, np.sum((best.residual - before.residual) ** 2)
-            # A fit with next to no noise creeps on for ever. The rounds must only keep up with it.
-            keeps_up = self.problem.hidden <= best.squares or self.total(best) > last_total / 2
-            is_creeping = best.status != Status.CONVERGED or not self.problem.is_noisy
-            if moved <= tolerance**2 * self.total(best) or (is_creeping and keeps_up):
-                break
-            # A fit that keeps moving, for far less than one sample's variance, is in a flat valley.
-            gain = (before.squares - best.squares) * self.problem.points.samples
-            if not self.task.robust and moved > last_moved / 10 and gain < 0.2 * self.total(best):
-                break
-        return best
+    def search(self, rows: Rows) -> Rows:
+        task, problem = self.task, self.problem
+        if task.start is not None:
+            if not self.has_fit:
+                start = start_at(problem, *self.frame.shapes_of(task.start))
+                self.best = refine(problem, start, FULL)
+        elif task.units is None:
+            self.best = self._of_chosen_size()
+        else:
+            found = best_of_size(problem, task.units)
+            self.best = least([self.best, found]) if self.has_fit else found
+        self.has_fit, self.last_move = True, math.inf
+        return rows
 
-    def _pose(self, point: Array | None) -> Problem:
-        samples = self.task.samples
-        near = None if point is None else self.frame.network(point)
-        if near is not None and self.task.robust:
-            free = self.task.constraints.free_count(near.units)
-            residual = samples.weighted_residuals(near)
-            self.trust = robust.next_weights(residual, free, robust.ROUNDING * self.frame.scale)
-        root_weight = samples.root_weight_under(self.trust)
-        return Problem(samples.points(near, root_weight, self.task.units or 0), self.frame)
+    def polish(self, rows: Rows) -> None:
+        problem, shrunk, self.last_move = self.problem, self.best, math.inf
+        if shrunk.ridge is not None or shrunk.status in (Status.EXACT, Status.PRECISE):
+            return
+        best = refine(problem, shrunk._replace(height_limit=_GREATEST_HEIGHTS), FULL)
+        heights = self.frame.heights(shrunk.point), self.frame.heights(best.point)
+        squares = shrunk.squares + problem.pure_error, best.squares + problem.pure_error
 
+        freedom = problem.samples - self.constraints.free_count(len(heights[0]))
+        is_worse = best.loss >= NO_WORSE * shrunk.loss
+        if is_worse or (problem.is_noisy and keeps_ridge(heights, squares, freedom)):
+            best = refine(problem, shrunk, FULL)
+        is_worse = best.loss >= NO_WORSE * shrunk.loss
+        self.best = shrunk._replace(status=Status.CONVERGED) if is_worse else best
 
-def _search(task: Task, problem: Problem) -> Candidate:
-    if task.start is not None:
-        start = start_at(problem, *problem.frame.shapes_of(task.start))
-        return refine(problem, start, FULL)
-    return choose_size(problem) if task.units is None else best_of_size(problem, task.units)
+    def refine(self, rows: Rows, is_final: bool) -> float:
+        problem, before = self.problem, scout(self.problem, self.best, PROJECT)
+        start = self.best._replace(loss=before.loss)
+        best = self.best = refine(problem, start, FULL if is_final else FIRM)
+        squares, samples = self.squares(rows)
+        last_move, move = self.last_move, float(np.sum((best.residual - before.residual) ** 2))
+        self.last_move = move
+        # On exact data every round gains a little. Another is due only if the bins have become
+        # the greater part of the error, and this round has at least halved that.
+        is_exact = best.status != Status.CONVERGED or not problem.is_noisy
+        if is_exact and (problem.pure_error <= best.squares or 2 * squares > self.last_squares):
+            return 0.0
+        # Without new weights, a fit that keeps moving for next to no gain is in a flat valley.
+        is_idle = (before.squares - best.squares) * samples < _IDLE_GAIN * squares
+        is_idle &= _SLOWER * move > last_move and not self.noise.follows_fit
+        return 0.0 if is_idle else move
 
+    def residuals(self, rows: Rows) -> Residuals:
+        network = self.frame.network(self.best.point)
+        return self.task.samples.residuals(network, self.constraints.free_count(network.units))
 
-def _polish(problem: Problem, shrunk: Candidate) -> Candidate:
-    """Drop the ridge that guided the search, unless it is what keeps the fit sensible."""
-    if shrunk.ridge is not None or shrunk.status in (Status.EXACT, Status.PRECISE):
-        return shrunk
-    plain = refine(problem, shrunk._replace(height_limit=_GREATEST_HEIGHTS), FULL)
-    if plain.loss < 1.01 * shrunk.loss and (
-        not problem.is_noisy or _is_sensible(problem, plain, shrunk)
-    ):
-        return plain
-    polished = refine(problem, shrunk, FULL)
-    return (
-        polished if polished.loss < 1.01 * shrunk.loss else shrunk._replace(status=Status.CONVERGED)
-    )
+    def squares(self, rows: Rows) -> tuple[float, int]:
+        return self.best.squares + self.problem.pure_error, self.problem.samples
 
+    def _of_chosen_size(self) -> Candidate:
+        self.moves, self.curves = Search(self.problem), self.problem.curves
+        self.is_noisy = self.problem.is_noisy
+        groups, (smoother,) = choose_sizes(self, ONE_CURVE, np.array([self.task.max_units]))
+        if groups:
+            return groups[0].candidates[0]
+        weight, midpoint = grid(smoother["units"], smoother["overlap"])
+        point = self.frame.point(np.full(len(midpoint), weight), midpoint)
+        start = Candidate(point, 0.0, self.problem.height_limit, ridge=float(smoother["ridge"]))
+        return refine(self.problem, start, PROJECT)
 
-def _is_sensible(problem: Problem, plain: Candidate, shrunk: Candidate) -> bool:
-    """Whether heights grew only for a real gain, and nothing sprang up between the samples."""
-    if (abs(plain.point - shrunk.point) <= 0.01 * (1 + abs(shrunk.point))).all():
-        return True
-    frame = problem.frame
-    units = frame.units(plain.point)
-    freedom = max(problem.points.samples - frame.constraints.free_count(units), 1)
-    variance = (plain.squares + problem.hidden) / freedom
-    plain_size, shrunk_size = (abs(frame.heights(each.point)).sum() for each in (plain, shrunk))
-    if plain_size > 10 * shrunk_size and shrunk.squares - plain.squares < 4 * variance:
-        return False
-    places = problem.places
-    t = np.ravel(places[:-1, None] + np.diff(places)[:, None] * [0.1, 0.3, 0.5, 0.7, 0.9])
-    plain_network, shrunk_network = frame.network(plain.point), frame.network(shrunk.point)
-    at_samples, between = (
-        abs(plain_network.at_u(u) - shrunk_network.at_u(u)).max(initial=0.0) / frame.scale
-        for u in (frame.centre + frame.reach * places, frame.centre + frame.reach * t)
-    )
-    return bool(between <= 2 * at_samples + np.sqrt(variance))
+    def confine(self, rows: Rows, steepest: Any) -> None:
+        self.steepest = float(np.max(steepest)) * self.frame.reach
+
+    def baseline(self, rows: Rows) -> _Beam:
+        return self._beam([self.moves.empty()._replace(steepest=self.steepest)])
+
+    def grow(self, parents: _Beam, units: int) -> _Beam:
+        problem, (width, proposals) = self.problem, breadth(units)
+        if self.is_noisy:
+            width, proposals = min(width, _NOISY_BEAM), min(proposals, _NOISY_PROPOSALS)
+            return self._beam(self.moves.grow(parents.candidates, units, width, proposals))
+        first, *others = self.moves.grow(parents.candidates, units, width, proposals)
+        first = least([scout(problem, each, FIRM) for each in (first, best_grid(problem, units))])
+        if 2 < units <= FEW_UNITS:
+            first = self.moves.rearrange(first, moves=2)
+        return self._beam([first, *others])
+
+    def shrink(self, parents: _Beam) -> _Beam:
+        return self._beam([self.moves.shrink(parents.candidates[0])])
+
+    def misfit(self, group: _Beam) -> Array:
+        return group.candidates[0].residual[None]
+
+    def shapes(self, group: _Beam) -> tuple[Array, Array]:
+        _, weight, midpoint = self.problem.steps(group.candidates[0].point)
+        return weight, midpoint
+
+    def _beam(self, candidates: list[Candidate]) -> _Beam:
+        squares = np.array([candidates[0].squares + self.problem.pure_error])
+        return _Beam(ONE_CURVE, self.frame.units(candidates[0].point), squares, candidates)

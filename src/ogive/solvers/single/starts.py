@@ -4,34 +4,36 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ogive.kernels.single.linearise import score_units
 from ogive.model.arrays import Array
+from ogive.solvers.layout import Layout
+from ogive.solvers.single.kernels.linearise import score_units
 from ogive.solvers.single.problem import Problem
-from ogive.solvers.single.refine import GLANCE, Candidate, least, scout
+from ogive.solvers.single.refine import PROJECT, Candidate, least, scout
 
 # How far a grid reaches, in half-ranges of x, and its weight × spacing.
 _GRIDS = [(1.0, 0.7), (1.0, 1.4), (1.3, 0.5), (1.3, 1.0), (1.6, 0.5), (1.6, 1.0)]
-_MOST_PLACES = 128
+_SMOOTH_ERROR = 1e-7  # What a grid is expected to leave of exact data, in ranges of y.
+_MOST_PLACES = 128  # A finer catalogue costs more than a descent from the nearest entry.
+# Entries are alike if their weights differ by less than this factor, and their midpoints by less
+# than so many widths.
+_ALIKE_WEIGHT, _ALIKE_WIDTHS = 2.5, 2.5
+_UNWELCOME = 1e-6  # Makes a unit whose height would have the wrong sign a last resort.
 _PRIMES = [n for n in range(2, 100) if all(n % d for d in range(2, n))]
 
 
 def start_at(problem: Problem, weight: Array, midpoint: Array, error: float = 1e-6) -> Candidate:
     """Units with their best heights, for a fit whose error is expected to be about `error`."""
     point = problem.frame.point(weight, midpoint)
-    return scout(problem, Candidate(point, problem.loss_at(error), problem.height_limit), GLANCE)
+    return scout(problem, Candidate(point, problem.loss_at(error), problem.height_limit), PROJECT)
 
 
 def best_grid(problem: Problem, units: int) -> Candidate:
     """The best of a few even grids of equal units. For a smooth curve that is hard to beat."""
     gaps = max(units - 1, 1)
     even = (2 * np.arange(units) - (units - 1)) / gaps
-    error = problem.noise if problem.is_noisy else 1e-7
-    return least(
-        [
-            start_at(problem, np.full(units, overlap * gaps / (2 * reach)), reach * even, error)
-            for reach, overlap in _GRIDS
-        ]
-    )
+    error = problem.noise if problem.is_noisy else _SMOOTH_ERROR
+    grids = ((np.full(units, overlap * gaps / (2 * far)), far * even) for far, overlap in _GRIDS)
+    return least([start_at(problem, weight, midpoint, error) for weight, midpoint in grids])
 
 
 def scattered(problem: Problem, units: int, count: int) -> Iterator[tuple[Array, Array]]:
@@ -39,7 +41,7 @@ def scattered(problem: Problem, units: int, count: int) -> Iterator[tuple[Array,
 
     They find valleys that only several units together can enter.
     """
-    signs = problem.signs(units)
+    signs = problem.frame.constraints.signs(units)
     # Multiples of the roots of primes are evenly spread modulo 1 (Richtmyer's sequence).
     steps = np.sqrt(_PRIMES[: 3 * units + 1])
     for turn in range(1, count + 1):
@@ -69,9 +71,8 @@ class Proposer:
         scores = np.empty((2, len(weight)))
         extra = np.column_stack([weight, -weight * midpoint])
         score_units(model, space.system, point, ridge, extra, scores)
-        # A unit that wants a height of the wrong sign is a last resort.
         is_welcome = np.where(scores > 0, most_height > 0, least_height < 0)
-        scores = abs(np.nan_to_num(scores)) * np.where(is_welcome, 1.0, 1e-6)
+        scores = abs(np.nan_to_num(scores)) * np.where(is_welcome, 1.0, _UNWELCOME)
         chosen = []
         for turn in range(count):
             best = scores[turn % 2].argmax()
@@ -80,7 +81,8 @@ class Proposer:
             chosen.append((weight[best], midpoint[best]))
             ratio = weight / weight[best]
             apart = abs(midpoint - midpoint[best]) * np.minimum(abs(weight), abs(weight[best]))
-            scores[:, (ratio > 0.4) & (ratio < 2.5) & (apart < 2.5)] = -1.0
+            is_alike = (ratio > 1 / _ALIKE_WEIGHT) & (ratio < _ALIKE_WEIGHT)
+            scores[:, is_alike & (apart < _ALIKE_WIDTHS)] = -1.0
         return chosen
 
     def _allowed(self, slot: int, units: int) -> tuple[Array, Array, Array, Array]:
@@ -88,18 +90,18 @@ class Proposer:
         problem, frame = self.problem, self.problem.frame
         if frame.constraints.is_free:
             return self.weight, self.midpoint, np.array(-np.inf), np.array(np.inf)
-        rows = []
-        for sign in np.array([1, -1])[problem.signs(units)[:, slot]]:
-            box = problem.box(units, sign)
-            weight, midpoint, places = sign * self.weight, self.midpoint, box[:, units + slot]
+        rows, entries = [], Layout.of(frame.constraints.terms, units).entries([slot])[-3:]
+        for side in np.flatnonzero(frame.constraints.signs(units)[:, slot]):
+            heights, weights, places = problem.room(units).box[side].T[entries]
+            weight, midpoint = (1 - 2 * side) * self.weight, self.midpoint
             if np.isnan(frame.anchor(units)[slot]):
-                weight, midpoint = np.clip(weight, *box[:, slot]), np.clip(midpoint, *places)
+                weight, midpoint = np.clip(weight, *weights), np.clip(midpoint, *places)
             else:  # A limit on the bias can be met by moving the unit, or by stretching it.
                 weight = np.append(weight, frame.keeping(midpoint, weight, places))
-                weight = np.clip(weight, *box[:, slot])
+                weight = np.clip(weight, *weights)
                 bias = np.clip(weight * (frame.zero - np.tile(midpoint, 2)), *places)
                 midpoint = frame.zero - bias / weight
-            rows.append(np.broadcast_arrays(weight, midpoint, *box[:, slot - units]))
+            rows.append(np.broadcast_arrays(weight, midpoint, *heights))
         weight, midpoint, least_height, most_height = np.hstack(rows)
         return weight, midpoint, least_height, most_height
 

@@ -1,1 +1,0 @@
-"""Taking a network apart: `explain`."""

@@ -1,1 +1,0 @@
-"""How far to trust a fit: standard errors, bands and the verdict."""

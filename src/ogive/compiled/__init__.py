@@ -1,0 +1,1 @@
+"""What every kernel is built from: compiler options, vectors of eight floats, and σ."""

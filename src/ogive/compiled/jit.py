@@ -1,0 +1,79 @@
+"""The one home of compiler options and of the cache of compiled code."""
+
+import contextlib
+import functools
+import hashlib
+import inspect
+import logging
+import re
+import sys
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# No fastmath: NaN must pass through. Without Numba's runtime a kernel cannot allocate, which
+# drops all reference counting from the loops and much of the time to compile them.
+_OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls. It releases the GIL and is cached on disk."""
+    # Numba names a cache file after the function and watches only the file that defines it.
+    function.__qualname__ += "_" + _digest(function.__module__)
+    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    with contextlib.suppress(RuntimeError):  # No folder is writable: compile on every run.
+        compiled.enable_caching()
+    return cast(Function, compiled)
+
+
+def subroutine(function: Function) -> Function:
+    """Compile a function that only other compiled functions call."""
+    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def inline(function: Function) -> Function:
+    """Like `subroutine`, for a few lines that belong inside the caller's loop."""
+    compiler = numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
+    return cast(Function, compiler(function))
+
+
+def merged(function: Function) -> Function:
+    """Like `subroutine`, for a function with one caller. Compiling the two as one is quicker."""
+    return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
+
+
+def in_python(function: Function) -> Function:
+    """The plain form of a compiled function, for a rule that Python's loops follow too."""
+    return cast(Function, cast(Any, function).py_func)
+
+
+@functools.cache
+def _digest(module: str) -> str:
+    """Fingerprint a module's source, with that of every module of ogive that it imports."""
+    source = inspect.getsource(sys.modules[module])
+    imported = re.findall(r"^from (ogive\.[\w.]+) import", source, re.MULTILINE)
+    return hashlib.sha256("".join([source, *map(_digest, imported)]).encode()).hexdigest()[:12]
+
+
+class _CompileNotice(event.Listener):  # type: ignore[misc]
+    """Explains, once, the pause on first use."""
+
+    given = False
+
+    def on_start(self, compilation: Any) -> None:
+        module = compilation.data["dispatcher"].py_func.__module__ or ""
+        if module.startswith("ogive.") and not self.given:
+            self.given = True
+            logging.getLogger("ogive").warning(
+                "ogive is compiling for this machine. That takes some seconds, on first use only."
+            )
+
+    def on_end(self, compilation: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())

@@ -1,1 +1,0 @@
-"""`fit_many` and its result."""

@@ -1,0 +1,1 @@
+"""How sure a fit is: standard errors, bands and the checks behind warnings."""

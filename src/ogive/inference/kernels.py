@@ -1,0 +1,74 @@
+"""The model linearised at each of many fits, one fit in each lane."""
+
+import numpy as np
+
+from ogive.compiled.arrays import WIDTH, Array
+from ogive.compiled.jit import kernel, merged
+from ogive.compiled.lanes import get, if_less, magnitude, put, spread
+from ogive.compiled.sigmoid import sigmoid
+from ogive.solvers.curves import ROOT_WEIGHT, Curves, U
+from ogive.solvers.layout import Layout
+from ogive.solvers.many.kernels.bundle import CHANGE, SPARE, TRIAL, Bundle, orthogonalise
+
+_FREE, _TURNS, _PRIOR = range(3)
+_RANK_TOLERANCE = 1e-14  # A column this close to the span of the others is lost in rounding.
+
+
+@kernel
+def linearise(
+    curves: Curves, layout: Layout, kinds: Array, points: Array, bundle: Bundle, roots: Array
+) -> None:
+    """For each point, whose positions are biases, a root of the covariance under unit noise.
+
+    A unit moves by the logarithm of its weight, and by a shift of its argument. `kinds` says of
+    each entry whether it is free, whether it turns about a midpoint, and the root of a prior's
+    precision. For that, the bundle needs a further place for each entry. Without it, a root's row
+    is infinite where the data leave an entry open.
+    """
+    samples, _, matrices, vectors, _ = bundle
+    size, places, triangle, inverse = layout.size, curves.table.shape[2], matrices[0], matrices[1]
+    most = 0.1 / _RANK_TOLERANCE if samples.shape[1] == places else np.inf
+    for first in range(0, len(points), WIDTH):
+        filled = min(WIDTH, len(points) - first)
+        for each in range(filled):
+            table, origin = curves.table[first + each], curves.stats[first + each]["origin"]
+            for i in range(places):
+                samples[U, i, each] = table[U, i] - origin
+                samples[ROOT_WEIGHT, i, each] = table[ROOT_WEIGHT, i]
+            for j in range(size):
+                vectors[TRIAL, j, each] = points[first + each, j]
+                vectors[CHANGE, j, each] = kinds[_FREE, j]
+        _fill_columns(layout, kinds, bundle, places)
+        orthogonalise(bundle, size, size, _RANK_TOLERANCE)
+        for j in range(size):
+            length = spread(0.0)
+            for k in range(size):
+                entry = spread(kinds[_FREE, j] if j == k else 0.0)
+                for earlier in range(j, k):
+                    entry -= get(inverse, j, earlier) * get(triangle, k, earlier)
+                put(inverse, j, k, entry / get(triangle, k, k))
+                length += magnitude(get(inverse, j, k)) * get(vectors, SPARE, j)
+            for k in range(size):
+                put(inverse, j, k, if_less(length, most, get(inverse, j, k), np.inf))
+                for each in range(filled):
+                    roots[first + each, j, k] = inverse[j, k, each]
+
+
+@merged
+def _fill_columns(layout: Layout, kinds: Array, bundle: Bundle, places: int) -> None:
+    terms, units, first_weight, first_position, _ = layout
+    samples, columns, _, vectors, _ = bundle
+    for i in range(samples.shape[1]):
+        u, root_weight = get(samples, U, i), get(samples, ROOT_WEIGHT, i)
+        for j in range(terms):
+            put(columns, j, i, root_weight * u if j else root_weight)
+        for k in range(units):
+            z = get(vectors, TRIAL, first_weight + k) * u
+            bias = get(vectors, TRIAL, first_position + k)
+            value = sigmoid(z + bias) * root_weight
+            shift = get(vectors, TRIAL, terms + k) * value * sigmoid(0.0 - z - bias)
+            put(columns, terms + k, i, value)
+            put(columns, first_weight + k, i, shift * (z + bias * kinds[_TURNS, first_weight + k]))
+            put(columns, first_position + k, i, shift)
+        if i >= places:
+            put(columns, i - places, i, spread(kinds[_PRIOR, i - places]))

@@ -1,0 +1,122 @@
+"""Standard errors and bands, from the model linearised at the fit."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ogive.inference.kernels import linearise
+from ogive.model.arrays import Array
+from ogive.model.calculus import sigmoid_derivative
+from ogive.model.sigmoid_sum import Parameters
+from ogive.solvers.constraints import Constraints
+from ogive.solvers.curves import Curves
+from ogive.solvers.layout import Layout
+from ogive.solvers.many.kernels.bundle import new_bundle
+
+
+class StandardErrors(NamedTuple):
+    """Each parameter's standard error: 0 if it is fixed, infinite if the data leave it open."""
+
+    midpoint: Array
+    width: Array
+    height: Array
+    offset: Any
+    weight: Array
+    bias: Array
+    slope: Any
+
+
+class Uncertainty(NamedTuple):
+    """How sure a fit is, in the variable u of its axis.
+
+    A root has a row for each weight, bias and height, the offset and the slope, in that order.
+    The covariance of these is root·rootᵀ.
+    """
+
+    stderr: StandardErrors
+    root: Array
+    band_root: Array
+    noise: float  # The standard deviation of one observation of average weight.
+    freedom: float  # For Student's t. Infinite if the noise is known.
+
+
+def jacobian(parameters: Parameters, u: Array) -> Array:
+    """∂f/∂(weight, bias, height, offset, slope) at each u, with a row for each point."""
+    (weight, bias, height, _, _), u = parameters, u.reshape(len(u), -1 if u.size else 1)
+    z = np.einsum("pi,ki->pk", u, weight.reshape(len(bias), u.shape[1])) + bias
+    by_bias = height * sigmoid_derivative(z, 1)
+    by_weight = (by_bias[..., None] * u[:, None]).reshape(len(u), weight.size)
+    return np.hstack([by_weight, by_bias, sigmoid_derivative(z, 0), np.ones((len(u), 1)), u])
+
+
+def covariance_root(
+    curves: Curves, parameters: Parameters, constraints: Constraints, prior: Array | None = None
+) -> Array:
+    """For noise of one scale of y. The rows are those of `Uncertainty`, and then the midpoints.
+
+    `prior` is the root of a precision for each of the solver's coordinates. Infinity fixes one.
+    """
+    (weight, bias, height, *baseline), units = parameters, parameters.bias.shape[1]
+    layout, turns = Layout.of(constraints.terms, units), ~constraints.is_anchored(units)
+    kinds = np.zeros((3, layout.size))
+    kinds[0], kinds[1, layout.weights] = constraints.free(units), turns
+    if prior is not None:
+        kinds[0], kinds[2] = kinds[0] * (prior < np.inf), np.nan_to_num(prior, posinf=0.0)
+    points = layout.join(np.transpose(baseline[layout.baseline]), height, weight, bias)
+    bundle = new_bundle(layout.size, curves.u.shape[1] + (prior is not None) * layout.size)
+    root = np.zeros((len(points), layout.size + 1, layout.size))  # The last row stays 0.
+    linearise(curves, layout, kinds, np.ascontiguousarray(points), bundle, root)
+    turn, shift, turns = root[:, layout.weights], root[:, layout.positions], turns[:, None]
+    turned, slope = _times(bias[..., None], turn), 1 if constraints.linear else -1
+    rows = weight[..., None] * turn, _times(turns, turned) + shift, root[:, layout.heights]
+    moved = (_times(~turns, turned) - shift) / weight[..., None]
+    return np.concatenate([*rows, root[:, [0, slope]], moved], axis=1)
+
+
+def standard_errors(root: Array, weight: Array) -> StandardErrors:
+    errors, units = np.asfortranarray(lengths(root)), weight.shape[1]
+    ends = units, 2 * units, 3 * units, 3 * units + 1, 3 * units + 2
+    by_weight, bias, height, offset, slope, midpoint = np.split(errors, ends, axis=1)
+    width = by_weight / weight / weight
+    return StandardErrors(midpoint, width, height, offset[:, 0], by_weight, bias, slope[:, 0])
+
+
+@np.errstate(all="ignore")
+def root_at_zero(root: Array, origin: Array) -> Array:
+    """Move a root's biases and offset back from an origin, which has an entry for each input."""
+    if not origin.any():
+        return root
+    inputs, root, by = origin.shape[-1], root.copy(), origin[..., None]
+    units = (root.shape[-2] - 1 - inputs) // (inputs + 2)
+    ends = np.cumsum([units * inputs, units, units, 1])
+    weight, bias, _, offset, slope = np.split(root, ends, axis=-2)
+    weight = weight.reshape(*root.shape[:-2], units, inputs, root.shape[-1])
+    bias -= _times(by[..., None, :, :], weight).sum(axis=-2)
+    offset -= _times(by, slope).sum(axis=-2, keepdims=True)
+    return root
+
+
+def stderr_at_zero(stderr: StandardErrors, root: Array, origin: Array) -> StandardErrors:
+    """The same for the standard errors."""
+    if not origin.any():
+        return stderr
+    errors, inputs = lengths(root_at_zero(root, origin)), origin.shape[-1]
+    first_bias = stderr.bias.shape[-1] * inputs
+    bias = errors[..., first_bias : first_bias + stderr.bias.shape[-1]]
+    return stderr._replace(bias=bias, offset=errors[..., -1 - inputs][()])
+
+
+def _times(factor: Any, rows: Array) -> Array:
+    """A product in which 0 times an open row is 0."""
+    return np.where(factor == 0, 0.0, factor * rows)
+
+
+def scaled(root: Array, noise: Any) -> Array:
+    """root × noise, where an open parameter stays open even if the noise is 0."""
+    return np.where(np.isinf(root) | (root == 0), root, root * np.asarray(noise)[..., None, None])
+
+
+def lengths(root: Array) -> Array:
+    """The length of each row. NaN comes from ∞ − ∞, so it stands for an open parameter."""
+    with np.errstate(all="ignore"):
+        return np.asarray(np.fmin(np.sqrt(np.einsum("...i,...i->...", root, root)), np.inf))

@@ -1,1 +1,0 @@
-"""Compiled loops. They check nothing and allocate nothing: callers do both."""

@@ -1,0 +1,72 @@
+"""The sigmoid network, as users see it."""
+
+from collections.abc import Callable
+from os import PathLike
+from typing import Any
+
+from numpy.polynomial import Polynomial
+from numpy.typing import ArrayLike, NDArray
+
+from ogive.analysis.polynomial import Terms, read_polynomial
+from ogive.files.document import save_network
+from ogive.formulas.export import export
+from ogive.model import calculus, integrals
+from ogive.model.arrays import Array
+from ogive.model.sigmoid_sum import SigmoidSum
+
+
+class Network(SigmoidSum):
+    """f(x) = offset + slope·x + Σₖ heightₖ·σ(weightₖ·x + biasₖ), with σ(z) = 1 / (1 + e⁻ᶻ).
+
+    A network is immutable, and is called like a function. Each unit is a step of some `height`
+    and `width` around a `midpoint`. With several inputs, `weight` has shape (units, inputs).
+
+    On a logarithmic axis, read log(x) for x above; on a date axis, the days since
+    `axis.origin_date`.
+
+    >>> net = Network.from_steps(midpoint=[2.0], width=[0.5], height=[10.0], offset=1.0)
+    >>> float(net(2.0))
+    6.0
+    """
+
+    __slots__ = ()
+
+    def derivative(self, nu: int = 1) -> Callable[[ArrayLike], Array]:
+        """The exact derivative of order `nu`, as a function of x."""
+        return calculus.derivative(self, nu)
+
+    def gradient(self, x: ArrayLike) -> Array:
+        """The exact derivative with respect to each input, in the shape of x."""
+        return calculus.gradient(self, x)
+
+    def antiderivative(self) -> Callable[[ArrayLike], Array]:
+        """A function of x whose derivative is the network."""
+        return integrals.antiderivative(self)
+
+    def integrate(self, a: Any, b: Any) -> float:
+        """The integral from a to b."""
+        return integrals.integrate(self, a, b)
+
+    def solve(self, y: float, domain: tuple[Any, Any] | None = None) -> NDArray[Any]:
+        """Every x in `domain` (by default the fitted one) where the network has the value y."""
+        from ogive.model.roots import solve  # SciPy's optimisers are slow to import.
+
+        return solve(self, y, domain)
+
+    def polynomial(self, degree: int, x: ArrayLike) -> Polynomial | Terms:
+        """The least-squares polynomial of the network over the points x, in plain powers of x."""
+        return read_polynomial(self, degree, x)
+
+    def certify(self, expression: str, domain: tuple[float, float] | None = None) -> float:
+        """A proven upper bound on |network − expression| over the whole domain."""
+        from ogive.analysis.proof.certify import certify  # It needs an extra.
+
+        return certify(self, expression, domain)
+
+    def export(self, format: str, *, name: str = "f") -> str | bytes:
+        """The formula as "python", "c", "excel", "latex" or "tanh" text, or as "onnx" bytes."""
+        return export(self, format, name=name)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write a JSON file that `ogive.load` reads back exactly."""
+        save_network(self, path)

@@ -1,0 +1,69 @@
+"""Caveats in words, each with what to do."""
+
+from collections.abc import Iterable
+from typing import Any, Self
+
+from ogive.inference.verdict import Caveat, Concern
+from ogive.solvers.driver import FIRST_FAILURE, STATUSES, Status
+
+_ADVICE: dict[tuple[Concern, str], str] = {
+    (Concern.NOT_CONVERGED, Status.STEP_LIMIT): "the solver ran out of steps before the error had "
+    "settled. To go on, fit again with this result as the start.",
+    (Concern.NOT_CONVERGED, Status.DIVERGED): "the solver diverged, and this is its last finite "
+    "state. Lower the rate.",
+    (Concern.TOO_FEW_UNITS, ""): "the residuals have structure, so the error bars are too small. "
+    "Try more units or linear=True, and look at the plot: the noise may be correlated.",
+    (Concern.TOO_FEW_UNITS, "inputs"): "neighbours have like residuals. Try more units, or leave "
+    "their number open.",
+    (Concern.CANCELLING, ""): "the heights of {units} nearly cancel. Trust the curve, not these "
+    "units; for steps that can be read, try monotone, bounds on height or fewer units.",
+    (Concern.NARROW, ""): "the step of {units} is narrower than the sampling, so the data only "
+    "bound {its} width. Sample more densely there, or fix the width.",
+    (Concern.NO_PLATEAU, ""): "the data do not show that {units} level{s} off, so they do not fix "
+    "{its} height. Measure further out, or fix the height or the offset.",
+    (Concern.UNDETERMINED, ""): "the data do not fix the {names} of {units}. "
+    "Use fewer units, fix what you know, or measure more.",
+    (Concern.UNDETERMINED, "few points"): "there are too few points to tell signal from noise. "
+    "Measure more.",
+    (Concern.UNDETERMINED, "no trend"): "nothing stands out from the noise, so weight decay has "
+    "flattened the units. Measure more or, if the points are exact, set decay=0.",
+    (Concern.UNDETERMINED, "constant input"): "input {names} has one value throughout, so the fit "
+    "ignores it.",
+    (Concern.AT_BOUND, ""): "the {names}{of_units} is at its bound, where error bars do not hold. "
+    "Widen it, or fix it.",
+} | {(Concern(each), each): f"{each.reason}." for each in STATUSES[FIRST_FAILURE:]}
+
+
+class FitWarning(str):
+    """A sentence for people. Programs read its `code`, and the `units` concerned, from 0."""
+
+    code: Concern
+    units: tuple[int, ...]
+
+    @classmethod
+    def of(cls, caveat: Caveat) -> Self:
+        warning = cls(caveat.text or _sentence(caveat))
+        warning.code, warning.units = caveat.code, caveat.units
+        return warning
+
+
+def in_words(caveats: Iterable[Caveat]) -> list[FitWarning]:
+    return list(map(FitWarning.of, caveats))
+
+
+def _sentence(caveat: Caveat) -> str:
+    is_plural = len(caveat.units) > 1
+    units = f"unit{'s' * is_plural} {_listed(unit + 1 for unit in caveat.units)}"
+    advice = _ADVICE[caveat.code, caveat.cause].format(
+        units=units,
+        of_units=f" of {units}" if caveat.units else "",
+        names=_listed(caveat.names),
+        its="their" if is_plural else "its",
+        s="" if is_plural else "s",
+    )
+    return f"{caveat.code.capitalize()}: {advice}"
+
+
+def _listed(words: Iterable[Any]) -> str:
+    *others, last = list(map(str, words)) or [""]
+    return f"{', '.join(others)} and {last}" if others else last

@@ -1,0 +1,194 @@
+"""The numbers of many fits."""
+
+from collections import Counter
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from ogive.inference.assessment import assess_block
+from ogive.inference.bands import error_from_log
+from ogive.inference.uncertainty import StandardErrors, stderr_at_zero
+from ogive.inference.verdict import Verdict, status_caveats
+from ogive.model.arrays import Array, Flags, Rows
+from ogive.model.sigmoid_sum import Parameters
+from ogive.results.fit import FitResult
+from ogive.solvers.driver import FIRST_FAILURE, STATUSES, Status
+from ogive.solvers.many.batch import Batch, Outcome
+from ogive.solvers.many.block import Block
+from ogive.solvers.many.networks import Candidates
+from ogive.solvers.solve import solution_of
+from ogive.solvers.task import Solution
+
+PER_UNIT = ("midpoint", "width", "height", "weight", "bias")
+
+_STATISTICS_COST = 4  # They need several times the memory of a fit.
+
+
+class BatchResult:
+    """Arrays in the shape of the curves. `ogive.Fits` adds words, tables and single fits."""
+
+    def __init__(
+        self, shape: tuple[int, ...], batch: Batch, outcome: Outcome, threads: int
+    ) -> None:
+        self.shape, self.axis, self.is_size_chosen = shape, batch.axis, batch.units is None
+        self._batch, self._threads = batch, threads
+        self._networks, is_flat, self._solutions = outcome
+        self._every = self._networks.every
+        self._code = np.where(is_flat, Status.FLAT.code, self._every.code).astype(np.int8)
+        self.ok = self._shaped(self._code < FIRST_FAILURE)
+        """Whether finite parameters were found. Gaps and warnings do not clear it."""
+        self.units = self._shaped(self._networks.units.copy())
+        """The size of each fit, and 0 where there is none."""
+        self.height, self.weight = (self._shaped(each.copy()) for each in self._every.steps[:2])
+
+    def __repr__(self) -> str:
+        counts = Counter(dict(zip(STATUSES, np.bincount(self._code), strict=False)))
+        listed = "".join(f", {count:,} {name}" for name, count in (+counts).most_common())
+        return f"<Fits of shape {self.shape}{listed}>"
+
+    @cached_property
+    def status(self) -> NDArray[np.str_]:
+        """Why the solver stopped; "flat"; or "no data", "too few points" or "bad values"."""
+        return self._shaped(np.array(STATUSES)[self._code])
+
+    @cached_property
+    def midpoint(self) -> NDArray[Any]:
+        midpoints = self._every.midpoints(self._batch.constraints, self._networks.origin)
+        return self._shaped(self.axis.to_x(midpoints))
+
+    @cached_property
+    def width(self) -> Array:
+        return 1 / abs(self.weight)
+
+    @cached_property
+    def bias(self) -> Array:
+        weight, bias, *_ = self._parameters
+        return self._shaped(bias - weight * self._origin[:, None])
+
+    @cached_property
+    def offset(self) -> Array:
+        shift = self._parameters.slope * self._origin if self._batch.constraints.linear else 0.0
+        return self._shaped(self._every.points[:, 0] - shift)
+
+    @cached_property
+    def slope(self) -> Array:
+        return self._shaped(np.array(self._parameters.slope))
+
+    @property
+    def rmse(self) -> Array:
+        """The root mean square of each curve's residuals, without weights."""
+        return self._scores[0]
+
+    @property
+    def points(self) -> Rows:
+        """The number of samples fitted, and 0 where there is no fit."""
+        return self._scores[1]
+
+    @property
+    def stderr(self) -> StandardErrors:
+        """Linearised standard errors: `.midpoint`, `.width`, `.height`, `.offset`, `.weight`, …"""
+        return self._assessments[0]
+
+    @cached_property
+    def is_approximation(self) -> Flags:
+        """Where the curve is what counts, and single units carry no meaning."""
+        return self.by_verdict(lambda verdict: verdict.is_approximation, bool)
+
+    def by_verdict(self, value: Callable[[Verdict], Any], dtype: DTypeLike) -> NDArray[Any]:
+        """A value for each curve, worked out once for each distinct verdict."""
+        _, distinct, which = self._assessments
+        return self._shaped(np.fromiter(map(value, distinct), dtype)[which])
+
+    @property
+    def names(self) -> list[str]:
+        """The parameters that describe these fits: the weight only where its sign can differ."""
+        constraints = self._batch.constraints
+        is_signed = constraints.signs(constraints.listed_units or 1)[1].any()
+        return ["offset", "slope"][: constraints.terms] + list(PER_UNIT[: 3 + int(is_signed)])
+
+    def _shaped(self, rows: NDArray[Any]) -> NDArray[Any]:
+        return rows.reshape(self.shape + rows.shape[1:])
+
+    @property
+    def _parameters(self) -> Parameters:
+        return self._every.parameters(self._batch.constraints, self._networks.origin)
+
+    @cached_property
+    def _origin(self) -> Array:
+        """How far each curve's origin lies beyond where a network states biases and offset."""
+        origin = self._networks.origin
+        return np.zeros(len(origin)) if self.axis.scale == "date" else origin + self.axis.origin
+
+    def _solution(self, row: int) -> Solution:
+        if row in self._solutions:
+            return self._solutions[row]
+        (found,), origin = self._networks.groups(np.array([row])), self._networks.origin[row]
+        found.steps[2] -= origin * ~self._batch.constraints.is_anchored(found.units)
+        return solution_of(self._batch.task(row, origin), [found])
+
+    def _for_groups(self, job: Callable[[Block, Candidates, Rows], None]) -> None:
+        """Give a job each group of fits of one size that the lanes found, with their rows."""
+        in_lanes = self._code < FIRST_FAILURE
+        in_lanes[list(self._solutions)] = False
+
+        def for_block(block: Block, rows: slice) -> None:
+            for group in self._networks.view(rows).groups(np.flatnonzero(in_lanes[rows])):
+                job(block, group, rows.start + group.rows)
+
+        self._batch.for_blocks(for_block, self._threads, _STATISTICS_COST)
+
+    @cached_property
+    def _scores(self) -> tuple[Array, Rows]:
+        rmse, points = np.full(len(self._batch), np.nan), np.zeros_like(self._networks.units)
+
+        def score(block: Block, fits: Candidates, rows: Rows) -> None:
+            y, fitted, *_ = block.residuals_of_readings(fits)
+            sigma, scale = block.readings.noise.of(fits.rows).sigma, block.stats["scale"][fits.rows]
+            error = (y - fitted if sigma is None else y - fitted + 0 * sigma) / scale[:, None]
+            error[np.isnan(error)], points[rows] = 0.0, block.stats["samples"][fits.rows]
+            rmse[rows] = np.sqrt(np.vecdot(error, error) / points[rows]) * scale
+
+        self._for_groups(score)
+        for row, solution in self._solutions.items():
+            points[row], _, _, rmse[row], _ = FitResult.of(solution).score
+        return self._shaped(rmse), self._shaped(points)
+
+    @cached_property
+    def _assessments(self) -> tuple[StandardErrors, list[Verdict], Rows]:
+        """The standard errors, the distinct verdicts, and which one each curve has."""
+        shape = len(self._batch), self._every.units
+        errors = {
+            name: np.full(shape[: 1 + (name in PER_UNIT)], np.nan)
+            for name in StandardErrors._fields
+        }
+        found: list[tuple[Any, list[Verdict], Any]] = []
+
+        def enter(rows: Any, stderr: StandardErrors, verdicts: list[Verdict], which: Any) -> None:
+            found.append((rows, verdicts, which))
+            for name, values in stderr._asdict().items():
+                errors[name][(rows, slice(values.shape[-1])) if name in PER_UNIT else rows] = values
+
+        def assess(block: Block, fits: Candidates, rows: Rows) -> None:
+            evidence, verdicts, which = assess_block(block, fits, self.is_size_chosen)
+            root, origin = evidence.root[:, : 3 * fits.units + 2], self._origin[rows, None]
+            enter(rows, stderr_at_zero(evidence.stderr, root, origin), verdicts, which)
+
+        self._for_groups(assess)
+        if self.axis.scale == "log":
+            errors["midpoint"] = error_from_log(errors["midpoint"], self.midpoint.reshape(shape))
+        for row, solution in self._solutions.items():
+            fit = FitResult.of(solution)
+            enter(row, fit.stderr, [fit.assessment.verdict], 0)
+        for status in STATUSES[FIRST_FAILURE:]:
+            failure = Verdict(tuple(status_caveats(status)))
+            found.append((self._code == status.code, [failure], 0))
+
+        numbers: dict[Verdict, int] = {}
+        which = np.empty_like(self._networks.units)
+        for rows, some, own in found:
+            which[rows] = np.array([numbers.setdefault(each, len(numbers)) for each in some])[own]
+        stderr = StandardErrors(**{name: self._shaped(each) for name, each in errors.items()})
+        return stderr, list(numbers), which

@@ -1,0 +1,42 @@
+"""Readings that show no change: the first step in choosing a size."""
+
+import numpy as np
+
+from ogive.model.arrays import Array, Flags, Rows
+from ogive.solvers.constraints import Constraints
+
+_SLACK = 1e-3  # Of a step of the last digit, for readings that were stored in single precision.
+_MOST_STEPS = 2
+_SMALL = 0.05  # Of the readings' level, or of 1 if a blank was subtracted. Counts change by more.
+_LASTING = 2  # A level is more than a flicker if so many readings in a row keep it.
+
+
+def shows_no_change(u: Array, y: Array, least: Array, most: Array, within: float | None) -> Flags:
+    """Whether each row of y, with NaN at gaps, stays `within` a range.
+
+    By default it may only flicker, by one or two steps of its last digit. If it takes those steps
+    in one direction and then stays, that is a change.
+    """
+    extent, size = most - least, abs(most)
+    if within is not None:
+        return np.asarray(extent <= within * (1 + _SLACK))
+    is_flat = extent <= 1e-15 * size
+    rows = np.flatnonzero((extent <= _SMALL * np.maximum(size, 1.0)) & ~is_flat)
+    step = 10 ** np.floor(np.log10((1 + _SLACK) * extent[rows]))
+    is_short = extent[rows] < (_MOST_STEPS + _SLACK) * step
+    if not len(rows := rows[is_short]):
+        return np.asarray(is_flat)
+    steps = (y[rows] - least[rows, None]) / step[is_short, None]
+    is_whole = ~(abs(steps - steps.round()) > _SLACK).any(axis=1)
+    rows, steps = rows[is_whole], steps[is_whole].round()
+    order = np.argsort(np.where(np.isnan(steps), np.nan, u if len(u) == 1 else u[rows]))
+    moves = np.diff(np.take_along_axis(steps, order, axis=1))
+    ends = np.sum(steps == 0, axis=1), np.sum(steps == np.nanmax(steps, 1, keepdims=True), axis=1)
+    turns = (moves > 0).any(axis=1) & (moves < 0).any(axis=1)
+    is_flat[rows] = turns | (np.minimum(*ends) < _LASTING)
+    return np.asarray(is_flat)
+
+
+def most_units(is_flat: Flags, constraints: Constraints, max_units: int) -> Rows:
+    """A flat curve gets no units, unless it needs them to get from a given offset to its level."""
+    return np.where(is_flat & ("offset" not in constraints.limits), 0, max_units)

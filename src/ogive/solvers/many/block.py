@@ -1,0 +1,91 @@
+"""A block of short curves, and the moves that the kernels make on all of them at once."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ogive.compiled.arrays import WIDTH
+from ogive.model.arrays import Array, Flags, Rows
+from ogive.solvers.constraints import Constraints
+from ogive.solvers.curves import Curves, Readings
+from ogive.solvers.layout import Layout
+from ogive.solvers.many.kernels import levenberg, starts
+from ogive.solvers.many.kernels.bundle import Bundle, Model, new_bundle
+from ogive.solvers.many.networks import Candidates
+from ogive.solvers.noise import RESOLUTION, Residuals
+from ogive.solvers.overshoot import measure_overshoot
+
+
+class Block:
+    """Curves under one set of constraints. One thread uses it at a time."""
+
+    def __init__(self, readings: Readings, constraints: Constraints, memory: Any = None) -> None:
+        self.readings, self.constraints = readings, constraints
+        self.curves = Curves.of(readings, None, memory)
+        self.stats, self.weigh = self.curves.stats, partial(self.curves.fill, readings)
+        self._models: dict[int, Model] = {}
+
+    def unsolved(self, rows: Rows, units: int = 0) -> Candidates:
+        """Level lines, with room for units."""
+        layout = Layout.of(self.constraints.terms, units)
+        points = np.zeros((len(rows), layout.size))
+        points[:, 0] = self.stats["least"][rows]
+        return Candidates(layout, rows, points, np.empty((len(rows), 3)))
+
+    def descend(self, start: Candidates, effort: levenberg.Effort) -> Candidates:
+        """Improve the candidates, in place."""
+        if len(start.rows):
+            levenberg.descend(self.curves, *self._room(start), effort, *start[1:3], start.outcomes)
+        return start
+
+    def propose(self, parents: Candidates, slot: int, count: int, gaps: int) -> Array:
+        """The weights and positions of units for a slot, with shape (count, 2, curves)."""
+        found, catalogue = np.empty((count, len(parents.rows), 3)), starts.new_catalogue(gaps)
+        starts.propose(self.curves, *self._room(parents), catalogue, slot, *parents[1:3], found)
+        return found[..., [starts.WEIGHT, starts.POSITION]].swapaxes(1, 2)
+
+    def midpoints(self, found: Candidates) -> Array:
+        return found.midpoints(self.constraints, self.stats["origin"][found.rows])
+
+    def residuals(self, found: Candidates) -> Array:
+        """At each place, weighted, and so in scales of y."""
+        u, y, root_weight = self.curves.table.take(found.rows, axis=0).swapaxes(0, 1)
+        return np.asarray((y - self._values(found, u)) * root_weight)
+
+    def residuals_of_readings(self, found: Candidates) -> Residuals:
+        (u, y), spent = self.readings.of(found.rows), self.constraints.free_count(found.units)
+        resolution = RESOLUTION * self.stats["scale"][found.rows]
+        return Residuals(y, self._values(found, u), spent, resolution)
+
+    def with_overshoot(self, found: Candidates) -> Candidates:
+        """Count, in place, what the networks overshoot between the samples as residuals."""
+        steps, squares = np.array([*found.steps[:2], self.midpoints(found)]), found.squares.copy()
+        measure_overshoot(self.curves, found.rows, steps, True, np.empty(WIDTH), squares)
+        found.squares[:] = squares
+        return found
+
+    def is_at_limit(self, found: Candidates) -> Flags:
+        """Whether a bound holds back some value of each candidate."""
+        lower, upper = self.constraints.box(found.units).swapaxes(0, 1)
+        points = found.points[:, None]
+        return np.asarray((((points == lower) | (points == upper)) & (lower < upper)).any((1, 2)))
+
+    def _values(self, found: Candidates, u: Array) -> Array:
+        origin = self.stats["origin"][found.rows]
+        return found.parameters(self.constraints, origin).values(u - origin[:, None])
+
+    def _room(self, found: Candidates) -> tuple[Model, Bundle]:
+        places = int(self.stats["places"][found.rows].max(initial=1))
+        return self._model(found.layout), new_bundle(found.layout.size, places)
+
+    def _model(self, layout: Layout) -> Model:
+        if layout.units not in self._models:
+            box, anchored = (
+                self.constraints.box(layout.units),
+                self.constraints.is_anchored(layout.units),
+            )
+            lower, upper = box[..., : layout.first_weight].swapaxes(0, 1)
+            is_bounded = ((lower < upper) & (np.isfinite(lower) | np.isfinite(upper))).any().item()
+            self._models[layout.units] = Model(layout, box, anchored.astype(float), is_bounded)
+        return self._models[layout.units]

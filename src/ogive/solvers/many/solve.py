@@ -1,0 +1,131 @@
+"""The engine for a block of short curves with few units: normal equations, a curve in each lane."""
+
+from typing import Any
+
+import numpy as np
+
+from ogive.model.arrays import Array, Flags, Rows
+from ogive.solvers.many.block import Block
+from ogive.solvers.many.networks import Candidates, Networks
+from ogive.solvers.many.search import FULL, SCOUT, best_of_size, larger, least
+from ogive.solvers.noise import Residuals
+from ogive.solvers.rounds import fit_in_rounds
+from ogive.solvers.rules import CONVERGED, RUNNING
+from ogive.solvers.samples import MOST_POINTS
+from ogive.solvers.scatter import looks_like_noise
+from ogive.solvers.size import ENOUGH, choose_sizes, keeps_ridge, where
+
+MOST_UNITS = 6
+"""Beyond this, the search and the QR factorisation of the engine for one curve pay."""
+
+_LONGEST = 5000  # Samples, if the size is given. Binning pays sooner while sizes are compared.
+_LAST = FULL._replace(tolerance=1e-15)  # Beside the choice of a size, the last digits cost little.
+_FIRM = SCOUT._replace(steps=FULL.steps, tolerance=1e-5)
+_PROPOSALS, _TRIAL = 2, SCOUT._replace(steps=6)  # Units to try, and enough steps to rank them.
+# Normal equations cannot follow heights that sum to over 30 ranges to an error under 1e-4 of it.
+_CANCELLING, _PRECISE = 30.0, 1e-4
+_FAINT = 3e-3  # In ranges of y. Measurements seldom have less noise.
+
+
+class LaneEngine:
+    """An `Engine` of `ogive.solvers.rounds`, and a `Search` of `ogive.solvers.size`."""
+
+    is_noisy, most_units = True, MOST_UNITS  # Curves that prove to be exact are given up.
+
+    def __init__(self, block: Block, units: int | None, max_units: Rows, networks: Networks):
+        self.block, self.units, self.max_units, self.networks = block, units, max_units, networks
+        self.curves, self.constraints, self.noise = (
+            block.curves,
+            block.constraints,
+            block.readings.noise,
+        )
+        self.weigh, self.misfit = block.weigh, block.residuals
+        self.tried: dict[int, Candidates] = {}
+        """If sizes are chosen, the last networks tried of each."""
+        self._keeps_ridge = np.zeros(len(block.stats), dtype=bool)
+
+    def solve(self, rows: Rows) -> Rows:
+        """Fit those of the curves that suit the lanes, into `networks`. Returns them."""
+        longest = MOST_POINTS if self.units is None else _LONGEST
+        rows = rows[
+            (self.block.stats["samples"][rows] <= longest) & ((self.units or 0) <= MOST_UNITS)
+        ]
+        if not len(rows):
+            return rows
+        if self.noise.follows_fit:
+            self.weigh(rows, self.noise.of(rows).first_weights(*self.block.readings.of(rows)))
+        groups = self.networks.groups(fit_in_rounds(self, rows))
+        return np.concatenate([rows[:0], *(each.rows[self._is_sound(each)] for each in groups)])
+
+    def search(self, rows: Rows) -> Rows:
+        if self.units is not None:
+            found, held = best_of_size(self.block, rows, self.units), self.networks.every.loss[rows]
+            self.networks.store(where(found, ~(found.loss >= held) | np.isinf(held)))
+            return rows
+        groups = choose_sizes(self, rows, self.max_units).groups
+        for group in groups:
+            self.networks.store(group)
+        return np.sort(np.concatenate([rows[:0], *(group.rows for group in groups)]))
+
+    def polish(self, rows: Rows) -> None:
+        for shrunk in self.networks.groups(rows) if self.units is None else ():
+            plain = self.block.with_overshoot(self.block.descend(shrunk.copy(), _LAST))
+            freedom = self.squares(plain.rows)[1] - self.constraints.free_count(plain.units)
+            heights, squares = (shrunk.steps[0], plain.steps[0]), (shrunk.squares, plain.squares)
+            self._keeps_ridge[plain.rows] = keeps = keeps_ridge(heights, squares, freedom)
+            self.networks.every.code[plain.rows] = CONVERGED
+            self.networks.store(where(plain, ~keeps))
+
+    def refine(self, rows: Rows, is_final: bool) -> Array:
+        moved, is_plain = np.zeros(len(self._keeps_ridge)), is_final & ~self._keeps_ridge[rows]
+        for effort, which in (FULL, is_plain), (_FIRM, ~is_plain):
+            for group in self.networks.groups(rows[which]):
+                before = self.misfit(group)
+                self.networks.store(self.block.descend(group, effort))
+                change = self.misfit(group) - before
+                moved[group.rows] = np.vecdot(change, change) * (group.code == CONVERGED)
+        return np.asarray(moved[rows])
+
+    def residuals(self, rows: Rows) -> Residuals:
+        found, units = self.networks.every.at(rows), self.networks.units[rows]
+        np.nan_to_num(found.points, copy=False)  # An unused unit has no height.
+        spent = np.array([self.constraints.free_count(k) for k in range(found.units + 1)])[units]
+        return self.block.residuals_of_readings(found)._replace(parameters=spent)
+
+    def squares(self, rows: Rows) -> tuple[Array, Rows]:
+        return self.networks.every.squares[rows], self.block.stats["samples"][rows]
+
+    def confine(self, rows: Rows, steepest: Any) -> None:
+        self.block.stats["steepest"][rows] = steepest
+
+    def baseline(self, rows: Rows) -> Candidates:
+        found = self.tried[0] = self.block.descend(self.block.unsolved(rows), FULL)
+        return found
+
+    def grow(self, parents: Candidates, units: int) -> Candidates:
+        starts = larger(self.block, parents, _PROPOSALS + (units > 2))
+        found = self.tried[units] = least(self.block, starts, _TRIAL)
+        return self.block.with_overshoot(self.block.descend(found, SCOUT))
+
+    def shrink(self, parents: Candidates) -> Candidates:
+        every = np.arange(parents.units)
+        smaller = (parents.only(every[every != unit]) for unit in every)
+        return self.block.with_overshoot(least(self.block, smaller, SCOUT))
+
+    def shapes(self, group: Candidates) -> tuple[Array, Array]:
+        return group.steps[1], self.block.midpoints(group)
+
+    def _is_sound(self, group: Candidates) -> Flags:
+        """Whether the engine for one curve, which searches further and finer, would add nothing."""
+        rows, samples = group.rows, self.block.stats["samples"][group.rows]
+        error, scale = np.sqrt(group.squares / samples), self.block.stats["scale"][rows]
+        is_sound = (group.code != RUNNING) & np.isfinite(
+            group.loss + group.points[:, self.constraints.terms - 1]
+        )
+        is_sound &= (error > _PRECISE) | (abs(group.steps[0]).sum(axis=1) < _CANCELLING * scale)
+        if self.units is None:
+            # So small an error passes for noise only if many samples show it.
+            is_shown = (error > _FAINT) | (samples > 2 * self.constraints.free_count(group.units))
+            is_noise = is_shown & looks_like_noise(self.curves, rows, self.misfit(group))
+            is_sound &= is_noise | (error <= ENOUGH) | (group.units == self.max_units[rows])
+        return np.asarray(is_sound)

@@ -1,0 +1,49 @@
+"""What every solver is given, and what it hands back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+from ogive.model.arrays import Array
+from ogive.model.sigmoid_sum import SigmoidSum
+from ogive.solvers.constraints import Constraints
+from ogive.solvers.driver import Status, Trace
+from ogive.solvers.noise import Residuals
+from ogive.solvers.samples import Samples
+from ogive.solvers.size import MOST_CHOSEN_UNITS
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """A checked request for a fit."""
+
+    samples: Samples
+    units: int | None
+    constraints: Constraints
+    start: SigmoidSum | None = None
+    max_units: int = MOST_CHOSEN_UNITS
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """A solver's course, which ends at the fit."""
+
+    task: Task
+    status: Status
+    trace: Trace
+    to_network: Callable[[Array], SigmoidSum]
+    ridge: float | None = None
+    """Set for a smoother: only baseline and heights were fitted, under ridge²·Σ height²."""
+
+    @cached_property
+    def network(self) -> SigmoidSum:
+        return self.to_network(self.trace[-1].point)
+
+    def residuals(self) -> Residuals:
+        parameters = self.task.constraints.free_count(self.network.units)
+        return self.task.samples.residuals(self.network, parameters)
+
+    @cached_property
+    def weights(self) -> Array | None:
+        """The root weight that the noise gives each sample at this fit. An outlier has none."""
+        return self.task.samples.noise.weights(self.residuals)
