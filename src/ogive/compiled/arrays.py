@@ -1,5 +1,6 @@
 """The arrays that kernels take."""
 
+import ctypes
 import math
 from typing import TypeAlias, cast
 
@@ -25,5 +26,5 @@ def aligned_zeros(*shape: int) -> Array:
     """Allocate on a cache line, so that no vector straddles two."""
     size = math.prod(shape)
     memory = np.zeros(size + WIDTH)
-    skip = -memory.__array_interface__["data"][0] // 8 % WIDTH
+    skip = -ctypes.addressof(ctypes.c_char.from_buffer(memory.data)) // 8 % WIDTH
     return memory[skip : skip + size].reshape(shape)

@@ -1,6 +1,7 @@
 """The one loop that runs a solver, records its course and names why it stopped."""
 
 import enum
+import functools
 import math
 from typing import NamedTuple, Protocol
 
@@ -23,7 +24,7 @@ class Status(enum.StrEnum):
     TOO_FEW_POINTS = "too few points"
     BAD_VALUES = "bad values"
 
-    @property
+    @functools.cached_property
     def code(self) -> int:
         """What stands for the status in kernels and arrays."""
         return STATUSES.index(self)

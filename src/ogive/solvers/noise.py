@@ -114,6 +114,8 @@ class RobustNoise(Noise):
         """From a running median, so that the search spends no units on outliers."""
         u, y, root_weight = np.broadcast_arrays(u, y, self._weighted(1.0 + 0.0 * y))
         is_present = ~(np.isnan(u) | np.isnan(root_weight))
+        if is_present.all():
+            return _median_weights(u, y, root_weight)
         counts, weights = is_present.sum(axis=-1, keepdims=True), np.ones(y.shape)
         for count in np.unique(counts[counts > 0]):
             alike = is_present & (counts == count)

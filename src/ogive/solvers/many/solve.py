@@ -80,10 +80,12 @@ class LaneEngine:
         moved, is_plain = np.zeros(len(self._keeps_ridge)), is_final & ~self._keeps_ridge[rows]
         for effort, which in (FULL, is_plain), (_FIRM, ~is_plain):
             for group in self.networks.groups(rows[which]):
-                before = self.misfit(group)
+                misfit, pure_error = self.misfit(group), self.block.stats["pure_error"][group.rows]
                 self.networks.store(self.block.descend(group, effort))
-                change = self.misfit(group) - before
-                moved[group.rows] = np.vecdot(change, change) * (group.code == CONVERGED)
+                gain = (
+                    np.vecdot(misfit, misfit) + pure_error - group.squares
+                )  # At a minimum, the move.
+                moved[group.rows] = abs(gain) * (group.code == CONVERGED)
         return np.asarray(moved[rows])
 
     def residuals(self, rows: Rows) -> Residuals:

@@ -82,6 +82,8 @@ class Problem:
         return np.array([[height], [weight / frame.reach], [midpoint]])
 
     def overshoot(self, point: Array) -> float:
+        if self.frame.units(point) < 2:  # One step is monotone.
+            return 0.0
         squares, steps = np.zeros(1), self.steps(point)
         measure_overshoot(self.curves, ONE_CURVE, steps, self.is_noisy, np.empty(WIDTH), squares)
         return squares.item()
