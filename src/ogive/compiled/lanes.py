@@ -20,7 +20,6 @@ Lanes: TypeAlias = Any  # A value of this type exists only inside compiled code.
 
 _VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
 _INDEX = ir.IntType(32)
-_LANE_0 = ir.IntType(64)(0)
 
 
 class _LanesType(types.Type):  # type: ignore[misc]
@@ -83,34 +82,48 @@ def _intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
     return compiled
 
 
-def _address(context: Any, builder: Any, signature: Any, array: Any, index: Any) -> Any:
-    array_type = signature.args[0]
-    array = context.make_array(array_type)(context, builder, array)
-    if not isinstance(index, list):
-        is_tuple = isinstance(signature.args[1], types.BaseTuple)
-        index = cgutils.unpack_tuple(builder, index) if is_tuple else [index]
+def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    """Of `array[index]`, or of `array[i, j, 0]`."""
+    array_type, index_type, *others = signature.args
+    array, index = context.make_array(array_type)(context, builder, values[0]), [values[1]]
+    if isinstance(index_type, types.BaseTuple):
+        index = cgutils.unpack_tuple(builder, values[1])
+    elif others[:1] == [types.intp]:
+        index = [*values[1:3], context.get_constant(types.intp, 0)]
     pointer = cgutils.get_item_pointer(context, builder, array_type, array, index)
     return builder.bitcast(pointer, _VECTOR.as_pointer())
+
+
+def _read(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return builder.load(_address(context, builder, signature, values), align=8)
+
+
+def _write(context: Any, builder: Any, signature: Any, values: Any) -> None:
+    builder.store(values[-1], _address(context, builder, signature, values), align=8)
 
 
 @_intrinsic
 def load(_: Any, array: Any, index: Any) -> Any:
     """Read `array[index]` and the seven values after it."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, signature, *values), align=8)
-
-    return _lanes(array, index), generate
+    return _lanes(array, index), _read
 
 
 @_intrinsic
 def store(_: Any, array: Any, index: Any, value: Any) -> Any:
     """Write `array[index]` and the seven values after it."""
+    return types.void(array, index, _lanes), _write
 
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        builder.store(values[2], _address(context, builder, signature, *values[:2]), align=8)
 
-    return types.void(array, index, _lanes), generate
+@_intrinsic
+def get(_: Any, array: Any, i: Any, j: Any) -> Any:
+    """Read `array[i, j, :]`, for kernels whose lanes each hold a different curve."""
+    return _lanes(array, types.intp, types.intp), _read
+
+
+@_intrinsic
+def put(_: Any, array: Any, i: Any, j: Any, value: Any) -> Any:
+    """Write `array[i, j, :]`."""
+    return types.void(array, types.intp, types.intp, _lanes), _write
 
 
 @_intrinsic
@@ -163,29 +176,6 @@ def low_bits_to_exponent(_: Any, value: Any) -> Any:
         return builder.bitcast(shifted, _VECTOR)
 
     return _lanes(value), _lanewise(build)
-
-
-# As compiled functions around `load` and `store`, these two would be compiled for each constant i.
-@_intrinsic
-def get(_: Any, array: Any, i: Any, j: Any) -> Any:
-    """Read `array[i, j, :]`."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        address = _address(context, builder, signature, values[0], [*values[1:], _LANE_0])
-        return builder.load(address, align=8)
-
-    return _lanes(array, types.intp, types.intp), generate
-
-
-@_intrinsic
-def put(_: Any, array: Any, i: Any, j: Any, value: Any) -> Any:
-    """Write `array[i, j, :]`."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        address = _address(context, builder, signature, values[0], [*values[1:3], _LANE_0])
-        builder.store(values[3], address, align=8)
-
-    return types.void(array, types.intp, types.intp, _lanes), generate
 
 
 @_intrinsic

@@ -10,8 +10,8 @@ from ogive.inference.uncertainty import StandardErrors, Uncertainty, covariance_
 from ogive.inference.verdict import Verdict
 from ogive.model.arrays import Rows
 from ogive.model.sigmoid_sum import Parameters
+from ogive.solvers.candidates import Candidates
 from ogive.solvers.many.block import Block
-from ogive.solvers.many.networks import Candidates
 from ogive.solvers.task import Solution
 
 # What is known of a unit before any data: its height in ranges of y, log weight and argument.
@@ -32,7 +32,7 @@ def assess_block(
     if noise.follows_fit:
         block.weigh(fits.rows, noise.weights(fit))
     curves, constraints = block.curves.at(fits.rows), block.constraints
-    parameters = fits.parameters(constraints, curves.stats["origin"])
+    parameters = constraints.parameters(fits.points, curves.stats["origin"])
     spent = constraints.free_count(fits.units)
     evidence = Evidence(curves, parameters, constraints, noise, fit, spent)
     return evidence, *verdicts(evidence, fits.code.astype(int), is_chosen)

@@ -14,6 +14,7 @@ from ogive.files.atomic import replacing
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 CURVE, DATA, ACCENT = "#0072B2", "#444444", "#D55E00"
 UNIT_COLOURS = ("#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#8C6D31")
+_MOST_DOTS = 20_000
 
 
 def new_figure(width: float, height: float) -> Figure:
@@ -45,6 +46,19 @@ def style(ax: Axes, xlabel: str | None = None, ylabel: str | None = None) -> Non
         ax.set_xlabel(xlabel, parse_math=False, usetex=False)
     if ylabel is not None:
         ax.set_ylabel(ylabel, parse_math=False, usetex=False)
+
+
+def thinned(count: int) -> slice:
+    """The samples to draw. An odd stride does not fall into step with data that alternate."""
+    return slice(None, None, -(-count // _MOST_DOTS) | 1)
+
+
+def draw_dots(ax: Axes, x: Any, y: Any, **style: Any) -> None:
+    """Samples, the smaller the more there are."""
+    shown, is_dense = thinned(len(x)), len(x) > 1000
+    size = 1.5 if is_dense else 3 if len(x) > 60 else 4.5
+    dots: Any = {"color": DATA, "alpha": 0.7, "markersize": size, "markeredgewidth": 0} | style
+    ax.plot(x[shown], y[shown], "o", rasterized=is_dense, **dots)
 
 
 def check_picture_name(path: str | PathLike[str]) -> None:

@@ -9,10 +9,18 @@ from matplotlib.figure import Figure
 
 from ogive.model.arrays import Array
 from ogive.network import Network
-from ogive.pictures.canvas import ACCENT, CURVE, DATA, figure_of, new_figure, style
+from ogive.pictures.canvas import (
+    ACCENT,
+    CURVE,
+    DATA,
+    draw_dots,
+    figure_of,
+    new_figure,
+    style,
+    thinned,
+)
 from ogive.solvers.samples import Samples
 
-_MOST_DOTS = 20_000
 _MOST_PANELS = 15
 _SWEPT_ROWS, _DRAWN_ROWS, _SWEEP_POINTS = 100, 20, 50
 
@@ -84,9 +92,6 @@ def _draw_agreement(ax: Axes, network: Network, samples: Samples | None, ylabel:
     if samples is None:
         ax.text(0.5, 0.5, "The samples were\ntoo many to save.", ha="center", va="center")
         return
-    shown = slice(None, None, -(-len(samples) // _MOST_DOTS) | 1)
-    y = samples.y[shown]
-    many = len(y) > 1000
-    dots: dict[str, Any] = {"markersize": 1.5 if many else 3, "markeredgewidth": 0, "alpha": 0.7}
-    ax.plot(y, network.at_u(samples.u[shown]), "o", color=DATA, rasterized=many, **dots)
-    ax.axline((y[0], y[0]), slope=1, color=ACCENT, linewidth=0.8)
+    shown = thinned(len(samples))
+    draw_dots(ax, samples.y[shown], network.at_u(samples.u[shown]))
+    ax.axline((samples.y[0], samples.y[0]), slope=1, color=ACCENT, linewidth=0.8)

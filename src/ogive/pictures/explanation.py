@@ -1,5 +1,8 @@
 """The picture of an explanation."""
 
+from functools import partial
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -7,15 +10,24 @@ from matplotlib.ticker import MaxNLocator
 from numpy.polynomial.polynomial import polyval
 
 from ogive.analysis.landscape import Landscape
-from ogive.pictures.canvas import ACCENT, CURVE, DATA, UNIT_COLOURS, figure_of, new_figure, style
-from ogive.pictures.learning import draw_dots
+from ogive.pictures.canvas import (
+    ACCENT,
+    CURVE,
+    DATA,
+    UNIT_COLOURS,
+    draw_dots,
+    figure_of,
+    new_figure,
+    style,
+)
 from ogive.results.explanation import ExplanationResult
 
 
 def draw_explanation(explanation: ExplanationResult) -> Figure:
-    panels = [_draw_whole]
+    panels: list[Any] = [_draw_whole]
     if explanation.units:
-        panels += [_draw_units, _draw_residuals, _draw_first, _draw_second, _draw_correlation]
+        histograms = (partial(_draw_histograms, order=each) for each in ("first", "second"))
+        panels += [_draw_units, _draw_residuals, *histograms, _draw_correlation]
     if explanation.wider is not None:
         panels.append(_draw_wider)
     count = len(panels) + (explanation.landscape is not None)
@@ -81,15 +93,8 @@ def _draw_residuals(ax: Axes, explanation: ExplanationResult) -> None:
     _label(ax, "Each unit as a polynomial", "degree", "RMS residual")
 
 
-def _draw_first(ax: Axes, explanation: ExplanationResult) -> None:
-    _draw_histograms(ax, explanation, "first", "ds/dx")
-
-
-def _draw_second(ax: Axes, explanation: ExplanationResult) -> None:
-    _draw_histograms(ax, explanation, "second", "d²s/dx²")
-
-
-def _draw_histograms(ax: Axes, explanation: ExplanationResult, order: str, symbol: str) -> None:
+def _draw_histograms(ax: Axes, explanation: ExplanationResult, order: str) -> None:
+    symbol = "ds/dx" if order == "first" else "d²s/dx²"
     for k, unit in enumerate(explanation.units):
         median, counts, edges, _ = getattr(unit, order)
         ax.stairs(counts, edges, fill=True, facecolor=(_colour(k), 0.4))

@@ -10,11 +10,19 @@ from matplotlib.figure import Figure
 from ogive.model.arrays import Array, Rows
 from ogive.model.calculus import sigmoid_derivative
 from ogive.network import Network
-from ogive.pictures.canvas import ACCENT, CURVE, DATA, UNIT_COLOURS, curve_axes, figure_of, style
+from ogive.pictures.canvas import (
+    ACCENT,
+    CURVE,
+    DATA,
+    UNIT_COLOURS,
+    curve_axes,
+    draw_dots,
+    figure_of,
+    style,
+    thinned,
+)
 from ogive.results.fit import FitResult
 from ogive.solvers.samples import Samples
-
-_MOST_DOTS = 20_000
 
 
 def draw_fit(fit: FitResult, ax: Any, xlabel: str, ylabel: str) -> Figure:
@@ -54,33 +62,16 @@ def _grid(network: Network, samples: Samples | None) -> Array:
 
 
 def _draw_samples(network: Network, samples: Samples, set_aside: Rows, axes: list[Axes]) -> Array:
-    shown = slice(None, None, -(-len(samples) // _MOST_DOTS) | 1)
-    u, y = samples.u[shown], samples.y[shown]
-    x, many = network.axis.to_x(u), len(u) > 1000
-    size = 1.5 if many else 3 if len(u) > 60 else 4.5
-    dots: dict[str, Any] = {
-        "color": DATA,
-        "markersize": size,
-        "markeredgewidth": 0,
-        "rasterized": many,
-    }
-    label = "data" if len(u) == len(samples) else f"data (1 in {shown.step})"
-    axes[0].plot(x, y, "o", alpha=0.7, label=label, **dots)
-    if len(aside := set_aside[:_MOST_DOTS]):
-        rings: dict[str, Any] = dots | {
-            "color": ACCENT,
-            "fillstyle": "none",
-            "markersize": size + 4,
-            "markeredgewidth": 1,
-        }
-        axes[0].plot(
-            network.axis.to_x(samples.u[aside]), samples.y[aside], "o", label="set aside", **rings
-        )
-    if (sigma := samples.noise.sigma) is not None and len(u) <= 100:
-        axes[0].errorbar(x, y, sigma[shown], fmt="none", color=DATA, alpha=0.4, linewidth=1)
+    x, y, sigma, step = samples.x, samples.y, samples.noise.sigma, thinned(len(samples)).step
+    draw_dots(axes[0], x, y, label="data" if step == 1 else f"data (1 in {step})")
+    if len(set_aside):
+        rings = {"color": ACCENT, "fillstyle": "none", "markersize": 7, "markeredgewidth": 1}
+        draw_dots(axes[0], x[set_aside], y[set_aside], label="set aside", **rings)
+    if sigma is not None and len(x) <= 100:
+        axes[0].errorbar(x, y, sigma, fmt="none", color=DATA, alpha=0.4, linewidth=1)
     for below in axes[1:]:
         below.axhline(0, color=ACCENT, linewidth=0.8)
-        below.plot(x, y - network.at_u(u), "o", alpha=0.7, **dots)
+        draw_dots(below, x, y - network.at_u(samples.u))
         style(below, ylabel="residual")
     return y
 

@@ -10,12 +10,19 @@ from numpy.typing import ArrayLike, NDArray
 
 from ogive.model.arrays import as_interval
 from ogive.network import Network
-from ogive.pictures.canvas import ACCENT, CURVE, DATA, UNIT_COLOURS, figure_of, new_figure, style
+from ogive.pictures.canvas import (
+    ACCENT,
+    CURVE,
+    UNIT_COLOURS,
+    draw_dots,
+    figure_of,
+    new_figure,
+    style,
+)
 from ogive.results.fit import FitResult, History
 from ogive.solvers.samples import Samples
 
 _COLOURS = (CURVE, *UNIT_COLOURS)
-_MOST_DOTS = 2000
 _MOST_LOSSES = 5000
 
 
@@ -112,9 +119,3 @@ def draw_backdrop(ax: Axes, samples: Samples) -> NDArray[Any]:
         ax.locator_params(axis="x", nbins=5)
     style(ax, "x", "y")
     return samples.axis.to_x(np.linspace(*samples.span, 500))
-
-
-def draw_dots(ax: Axes, x: NDArray[Any], y: NDArray[Any]) -> None:
-    shown = slice(None, None, len(x) // _MOST_DOTS | 1)
-    size = 4 if len(x) <= 60 else 2.5
-    ax.plot(x[shown], y[shown], "o", color=DATA, alpha=0.5, markersize=size, markeredgewidth=0)

@@ -15,10 +15,10 @@ from ogive.inference.verdict import Verdict, status_caveats
 from ogive.model.arrays import Array, Flags, Rows
 from ogive.model.sigmoid_sum import Parameters
 from ogive.results.fit import FitResult
+from ogive.solvers.candidates import Candidates
 from ogive.solvers.driver import FIRST_FAILURE, STATUSES, Status
 from ogive.solvers.many.batch import Batch, Outcome
 from ogive.solvers.many.block import Block
-from ogive.solvers.many.networks import Candidates
 from ogive.solvers.solve import solution_of
 from ogive.solvers.task import Solution
 
@@ -114,7 +114,7 @@ class BatchResult:
 
     @property
     def _parameters(self) -> Parameters:
-        return self._every.parameters(self._batch.constraints, self._networks.origin)
+        return self._batch.constraints.parameters(self._every.points, self._networks.origin)
 
     @cached_property
     def _origin(self) -> Array:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -103,18 +104,21 @@ class Constraints:
         weights = self.box(units)[..., Layout.of(self.terms, units).weights]
         return np.asarray(weights[:, 0] <= weights[:, 1])
 
-    def snap(self, parameters: Parameters) -> Parameters:
-        """Undo the rounding of the solver's scaling, so that limits hold exactly."""
+    def point(self, parameters: Parameters) -> Array:
+        """One network with one input, laid out."""
         weight, bias, height, *baseline = parameters
-        layout, anchored = Layout.of(self.terms, len(bias)), self.is_anchored(len(bias))
-        position = np.where(anchored, bias, -bias / weight)
-        positive, negative = self.box(layout.units)
-        box = np.where(layout.by_unit(weight > 0), positive, negative)
-        point = layout.join(baseline[layout.baseline], height, weight, position).clip(*box)
-        weight, position = point[layout.weights], point[layout.positions]
-        is_placed = np.isfinite(box[:, layout.positions]).any(axis=0)
-        bias = np.where(anchored, position, np.where(is_placed, -weight * position, bias))
-        return Parameters(weight, bias, point[layout.heights], *point[layout.baseline])
+        position = np.where(self.is_anchored(len(bias)), bias, -bias / weight)
+        return Layout.join(baseline[: self.terms], height, weight, position)
+
+    def parameters(self, points: Array, origin: Any = 0.0) -> Parameters:
+        """The way back, for any leading axes. Biases and the offset are stated at u = origin."""
+        layout = Layout.of_point(points, self.terms)
+        weight, position = points[..., layout.weights], points[..., layout.positions]
+        bias = weight * (np.asarray(origin)[..., None] - position)
+        if "bias" in self.limits:
+            bias = np.where(self.is_anchored(layout.units), position, bias)
+        slope = points[..., 1] if self.linear else points[..., 0] - points[..., 0]
+        return Parameters(weight, bias, points[..., layout.heights], points[..., 0], slope)
 
 
 FREE = Constraints(), Constraints(linear=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ogive.model.arrays import Array
-from ogive.model.sigmoid_sum import Parameters, SigmoidSum
+from ogive.model.sigmoid_sum import SigmoidSum
 from ogive.solvers.constraints import Constraints
 from ogive.solvers.layout import Layout
 from ogive.solvers.rules import LEAST_WEIGHT
@@ -91,22 +91,26 @@ class Frame:
         box[..., : layout.first_weight] /= self.scale
         return box
 
+    def unscaled(self, point: Array) -> Array:
+        """The same point in u and y."""
+        layout, point = self.layout(point), point.copy()
+        point[: layout.first_weight] *= self.scale
+        point[0] += self.level
+        point[1 : layout.terms] /= self.reach
+        point[layout.weights] /= self.reach
+        position, is_midpoint = point[layout.positions], np.isnan(self.anchor(layout.units))
+        np.copyto(position, self.centre + self.reach * position, where=is_midpoint)
+        return point
+
     def network(self, point: Array) -> SigmoidSum:
         """The network that a point stands for, in the user's units."""
-        layout, (weight, midpoint) = self.layout(point), self.shapes(point)
-        is_free = np.isnan(self.anchor(layout.units))
-        bias = np.where(is_free, weight * (self.zero - midpoint), point[layout.positions])
-        offset, *slope = point[layout.baseline] * self.scale
-        order = slice(None) if self.constraints.listed_units else np.argsort(midpoint)
-        parameters = Parameters(
-            weight[order] / self.reach,
-            bias[order],
-            point[layout.heights][order] * self.scale,
-            offset + self.level,
-            slope[0] / self.reach if slope else 0.0,
-        )
-        if self.constraints.limits:
-            parameters = self.constraints.snap(parameters)
+        layout, constraints, unscaled = self.layout(point), self.constraints, self.unscaled(point)
+        if constraints.limits:  # The scaling has rounded, but limits must hold exactly.
+            (positive, negative), weight = constraints.box(layout.units), point[layout.weights]
+            unscaled = unscaled.clip(*np.where(layout.by_unit(weight > 0), positive, negative))
+        if not constraints.listed_units and layout.units > 1:
+            unscaled = unscaled[layout.entries(np.argsort(self.shapes(point)[1]))]
+        parameters = constraints.parameters(unscaled)
         return SigmoidSum.on_axis(self.samples.axis, parameters, self.samples.domain)
 
     def shapes_of(self, network: SigmoidSum) -> tuple[Array, Array]:

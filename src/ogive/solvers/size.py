@@ -4,12 +4,13 @@ It decides for a block of curves at once, of which one curve is the simplest cas
 """
 
 from collections.abc import Iterator
-from typing import Any, Generic, NamedTuple, Protocol, Self, TypeVar
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ogive.model.arrays import Array, Flags, Rows
+from ogive.solvers.candidates import Candidates
 from ogive.solvers.constraints import Constraints
 from ogive.solvers.curves import Curves
 from ogive.solvers.noise import Noise
@@ -40,27 +41,8 @@ _AKAIKE_PRICE = 2.0
 _SOARING, _REAL_GAIN = 10.0, 4.0  # Heights may grow tenfold only for a gain of four variances.
 
 
-class Candidates(Protocol):
-    """Networks of one size, each for a curve."""
-
-    @property
-    def rows(self) -> Rows: ...
-
-    @property
-    def units(self) -> int: ...
-
-    @property
-    def squares(self) -> Array:
-        """In scales of y, with the pure error and any overshoot between the samples."""
-
-    def at(self, which: Rows) -> Self: ...
-
-
-Group = TypeVar("Group", bound=Candidates)
-
-
-class Search(Protocol[Group]):
-    """The moves that an engine makes for the policy."""
+class Search(Protocol):
+    """The moves that an engine makes for the policy. Squares include overshoot between samples."""
 
     curves: Curves
     constraints: Constraints
@@ -71,34 +53,29 @@ class Search(Protocol[Group]):
     def confine(self, rows: Rows, steepest: Array | float) -> None:
         """Limit the size of the weights of the networks to come."""
 
-    def baseline(self, rows: Rows) -> Group: ...
+    def baseline(self, rows: Rows) -> Candidates: ...
 
-    def grow(self, parents: Group, units: int) -> Group: ...
+    def grow(self, parents: Candidates, units: int) -> Candidates: ...
 
-    def shrink(self, parents: Group) -> Group:
+    def shrink(self, parents: Candidates) -> Candidates:
         """The best networks with one unit fewer."""
 
-    def misfit(self, group: Group) -> Array:
+    def misfit(self, group: Candidates) -> Array:
         """The weighted residual at each place."""
 
-    def shapes(self, group: Group) -> tuple[Array, Array]:
-        """The weights and midpoints."""
 
+def choose_sizes(
+    search: Search, rows: Rows, max_units: NDArray[Any]
+) -> tuple[list[Candidates], NDArray[Any]]:
+    """The networks that the samples support. `max_units` has an entry for every curve.
 
-class Choice(NamedTuple, Generic[Group]):
-    """Each curve is in one of the groups, unless it has a smoother or the engine is too small."""
-
-    groups: list[Group]
-    smoothers: NDArray[Any]
-
-
-def choose_sizes(search: Search[Group], rows: Rows, max_units: NDArray[Any]) -> Choice[Group]:
-    """The networks that the samples support. `max_units` has an entry for every curve."""
+    Each curve ends in one of the groups, unless it has a smoother or the engine is too small.
+    """
     policy = _Policy(search, max_units)
     groups = policy.steps(rows, np.inf)
     if search.is_noisy:
         groups = policy.beside_smoothers(policy.without_false_jumps(groups))
-    return Choice([group for group in groups if len(group.rows)], policy.smoothers)
+    return [group for group in groups if len(group.rows)], policy.smoothers
 
 
 def largest_size(points: int) -> int:
@@ -125,14 +102,10 @@ def keeps_ridge(heights: tuple[Array, Array], squares: tuple[Any, Any], freedom:
     return has_soared | (squares[1] > NO_WORSE * squares[0])
 
 
-def where(group: Group, flags: Flags) -> Group:
-    return group if flags.all() else group.at(np.flatnonzero(flags))
-
-
-class _Policy(Generic[Group]):
+class _Policy:
     """Its arrays have an entry for every curve of the block."""
 
-    def __init__(self, search: Search[Group], max_units: NDArray[Any]) -> None:
+    def __init__(self, search: Search, max_units: NDArray[Any]) -> None:
         stats, self.search = search.curves.stats, search
         self.max_units = np.minimum(max_units, stats["places"] // 2)
         self.samples, self.places = stats["samples"], stats["places"]
@@ -146,11 +119,11 @@ class _Policy(Generic[Group]):
         self.smoothers = np.zeros(len(stats), SMOOTHER)
         self.may_smooth = (self.places >= _SMOOTHER_PLACES) & search.constraints.is_free
 
-    def steps(self, rows: Rows, steepest: Array | float) -> list[Group]:
+    def steps(self, rows: Rows, steepest: Array | float) -> list[Candidates]:
         self.search.confine(rows, steepest)
         return self._pruned(self._grown(rows))
 
-    def _grown(self, rows: Rows) -> list[Group]:
+    def _grown(self, rows: Rows) -> list[Candidates]:
         """Add units until they stop paying for themselves, and the curve's outline is there."""
         search, latest = self.search, self.search.baseline(rows)
         winners, size, misses = [latest], np.zeros_like(self.places), np.zeros_like(self.places)
@@ -164,7 +137,7 @@ class _Policy(Generic[Group]):
                 self._smooth(rows[misses[rows] == 0])
             goes_on = (misses[rows] < patience) & (latest.squares > self.enough[rows])
             goes_on &= self.free_count(units) <= self.most_parameters[rows]
-            last = where(latest, goes_on & (units <= self.max_units[rows]))
+            last = latest.where(goes_on & (units <= self.max_units[rows]))
             if not len(rows := last.rows):
                 break
             if units > search.most_units:
@@ -173,13 +146,15 @@ class _Policy(Generic[Group]):
             latest = search.grow(last, units)
             score = self._criterion(latest)
             is_better = score < self.score[rows]
-            winners.append(where(latest, is_better))
+            winners.append(latest.where(is_better))
             size[rows[is_better]], self.score[rows[is_better]] = units, score[is_better]
             pays, is_miss = self._progress(last, latest, is_better)
             misses[rows] = np.where(pays, 0, misses[rows] + is_miss)
-        return [where(group, size[group.rows] == group.units) for group in winners]
+        return [group.where(size[group.rows] == group.units) for group in winners]
 
-    def _progress(self, last: Group, latest: Group, is_better: Flags) -> tuple[Flags, Flags]:
+    def _progress(
+        self, last: Candidates, latest: Candidates, is_better: Flags
+    ) -> tuple[Flags, Flags]:
         """Whether the further units have paid and, if not, whether that speaks against more."""
         pure_error = self.pure_error[latest.rows]
         before, after = last.squares - pure_error, latest.squares - pure_error
@@ -191,7 +166,7 @@ class _Policy(Generic[Group]):
             has_outline = after < np.fmax(self.samples[latest.rows] * _OUTLINE_ERROR**2, pure_error)
         return pays, has_outline | (after > _STUCK * before)
 
-    def _pruned(self, groups: list[Group]) -> list[Group]:
+    def _pruned(self, groups: list[Candidates]) -> list[Candidates]:
         """Units added early may have been made needless by later ones."""
         kept = []
         for group in groups:
@@ -200,19 +175,19 @@ class _Policy(Generic[Group]):
                 score = self._criterion(smaller)
                 is_better = score < self.score[group.rows]
                 self.score[group.rows[is_better]] = score[is_better]
-                kept.append(where(group, ~is_better))
-                group = where(smaller, is_better)
+                kept.append(group.where(~is_better))
+                group = smaller.where(is_better)
             kept.append(group)
         return [group for group in kept if len(group.rows)]
 
-    def without_false_jumps(self, groups: list[Group]) -> list[Group]:
+    def without_false_jumps(self, groups: list[Candidates]) -> list[Candidates]:
         """Among several steps, one may be narrower than the sampling only for a clear gain."""
         if {"weight", "width"} & set(self.search.constraints.limits):
             return groups
         gap, is_abrupt = np.zeros(len(self.places)), np.zeros(len(self.places), dtype=bool)
         for group in (each for each in groups if each.units > 1):
             gap[group.rows] = self._median_gap(group.rows)
-            weight = abs(self.search.shapes(group)[0]).max(axis=1)
+            weight = abs(group.steps[1]).max(axis=1)
             is_abrupt[group.rows] = weight * gap[group.rows] >= _ABRUPT
         if not len(rows := np.flatnonzero(is_abrupt)):
             return groups
@@ -223,10 +198,10 @@ class _Policy(Generic[Group]):
             is_abrupt[group.rows] = True
         is_abrupt[rows] &= self.score[rows] <= to_beat
         self.search.confine(rows[~is_abrupt[rows]], np.inf)
-        jumps = [where(group, ~is_abrupt[group.rows]) for group in groups]
-        return jumps + [where(group, is_abrupt[group.rows]) for group in resolved]
+        jumps = [group.where(~is_abrupt[group.rows]) for group in groups]
+        return jumps + [group.where(is_abrupt[group.rows]) for group in resolved]
 
-    def beside_smoothers(self, groups: list[Group]) -> list[Group]:
+    def beside_smoothers(self, groups: list[Candidates]) -> list[Candidates]:
         """Steps can be read, so they are preferred, unless they leave some of the curve behind."""
         kept = []
         for group in (each for each in groups if len(each.rows)):
@@ -239,7 +214,7 @@ class _Policy(Generic[Group]):
             rival_risk = self._risk(rows, rival["squares"], rival["parameters"], price)
             is_kept = (rival["units"] == 0) | (risk < rival_risk + 2 * price)
             self.smoothers["units"][rows[is_kept]] = 0
-            kept.append(where(group, is_kept))
+            kept.append(group.where(is_kept))
         return kept
 
     def _smooth(self, rows: Rows) -> None:
@@ -251,7 +226,7 @@ class _Policy(Generic[Group]):
             worthwhile = np.where(found["units"], _REACH * found["parameters"] + _SPARE, np.inf)
             self.most_parameters[rows] = np.minimum(self.most_parameters[rows], worthwhile + 1)
 
-    def _criterion(self, group: Group) -> Array:
+    def _criterion(self, group: Candidates) -> Array:
         """Schwarz's, made stricter as the parameters near the number of samples. Less is better."""
         n = self.samples[group.rows]
         spent = -n * np.log(np.maximum(1 - self.free_count(group.units) / n, 1e-300))
@@ -269,12 +244,13 @@ class _Policy(Generic[Group]):
     def _unit_price(self, rows: Rows) -> Array:
         return np.asarray(3 * np.log(self.samples[rows]))
 
-    def _local_excess(self, group: Group) -> Array:
+    def _local_excess(self, group: Candidates) -> Array:
         """Noise is often greater where a curve is steep. A narrow unit there must earn more.
 
         Returns by how many times the variance around such units exceeds what chance explains.
         """
-        rows, (weight, midpoint) = group.rows, self.search.shapes(group)
+        rows, weight, search = group.rows, group.steps[1], self.search
+        midpoint = group.midpoints(search.constraints, search.curves.stats["origin"][rows])
         u, places = self.search.curves.u[rows], self.places[rows, None]
         first = np.sum(u[:, None] < midpoint[..., None], axis=2) - _NEIGHBOURS // 2
         first = np.maximum(np.minimum(first, places - _NEIGHBOURS), 0)
@@ -285,7 +261,7 @@ class _Policy(Generic[Group]):
         excess = np.maximum(ratio - _CHANCE_RATIO, 0) * (is_narrow & (places >= 3 * _NEIGHBOURS))
         return np.asarray(excess.sum(axis=1))
 
-    def _correlation(self, group: Group) -> Array:
+    def _correlation(self, group: Candidates) -> Array:
         return serial_correlation(self.search.misfit(group), self.places[group.rows])
 
     def _median_gap(self, rows: Rows) -> Array:

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from ogive.solvers.candidates import Candidates, Networks
 from ogive.solvers.driver import STATUSES, Stretch
 from ogive.solvers.flat import most_units, shows_no_change
 from ogive.solvers.frame import Frame
 from ogive.solvers.layout import Layout
 from ogive.solvers.many.block import Block
-from ogive.solvers.many.networks import Candidates, Networks
 from ogive.solvers.many.solve import MOST_UNITS, LaneEngine
 from ogive.solvers.rounds import ONE_CURVE
 from ogive.solvers.samples import MOST_POINTS

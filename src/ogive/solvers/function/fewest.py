@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ogive.solvers.function.minimax import Curve, ExactProblem, Trial, descend, level
+from ogive.solvers.function.minimax import Curve, Trial, descend, level
+from ogive.solvers.single.problem import Problem
 from ogive.solvers.single.refine import PROJECT, Candidate, distinct, least, scout
 from ogive.solvers.single.search import Search
 from ogive.solvers.single.starts import best_grid
@@ -77,9 +78,7 @@ def _padded(curve: Curve, trial: Trial, units: int) -> Trial:
     return Trial(trial.error, trial.candidate._replace(point=padded))
 
 
-def _growth(
-    curve: Curve, most: int, tolerance: float | None
-) -> Iterator[tuple[ExactProblem, Beam]]:
+def _growth(curve: Curve, most: int, tolerance: float | None) -> Iterator[tuple[Problem, Beam]]:
     """The best few networks at each size, with points that follow them as they grow."""
     problem = curve.pose(np.zeros(1), 0, 1.0)
     beam, units = [Search(problem).empty()], 0
@@ -135,7 +134,7 @@ def _one_fewer(
     return _within(curve, problem, _rearranged(problem, beam), tolerance)
 
 
-def _within(curve: Curve, problem: ExactProblem, beam: Beam, tolerance: float) -> Trial | None:
+def _within(curve: Curve, problem: Problem, beam: Beam, tolerance: float) -> Trial | None:
     """The first of the best candidates that meets the tolerance once its error is evened out."""
     is_large = problem.frame.units(beam[0].point) > _MANY_UNITS
     for candidate in beam[: 1 if is_large else 2]:
@@ -146,11 +145,11 @@ def _within(curve: Curve, problem: ExactProblem, beam: Beam, tolerance: float) -
     return None
 
 
-def _shrunk(problem: ExactProblem, parent: Candidate) -> Candidate:
+def _shrunk(problem: Problem, parent: Candidate) -> Candidate:
     return descend(problem, Search(problem).shrink(*_moved(problem, [parent])), _STEADY)
 
 
-def _rearranged(problem: ExactProblem, beam: Beam) -> Beam:
+def _rearranged(problem: Problem, beam: Beam) -> Beam:
     """Look in the neighbouring valleys: move single units far, then all of them a little."""
     beam = distinct([descend(problem, each, *_THOROUGH) for each in distinct(beam)[:2]])
     search, units = Search(problem), problem.frame.units(beam[0].point)
@@ -166,7 +165,7 @@ def _rearranged(problem: ExactProblem, beam: Beam) -> Beam:
     return distinct([best, *beam])
 
 
-def _moved(problem: ExactProblem, beam: Beam) -> Beam:
+def _moved(problem: Problem, beam: Beam) -> Beam:
     """The same networks, judged on other points."""
     limit = problem.height_limit
     return [scout(problem, each._replace(height_limit=limit), PROJECT) for each in beam]
@@ -194,7 +193,7 @@ def _breadth(units: int) -> tuple[int, int]:
     return (3, 4) if units <= _FEW_UNITS else (2, 2) if units <= _MANY_UNITS else (1, 1)
 
 
-def _error(problem: ExactProblem, candidate: Candidate) -> float:
+def _error(problem: Problem, candidate: Candidate) -> float:
     """The largest error to expect once it is evened out."""
     return _PEAK * math.sqrt(candidate.squares / problem.loss_at(1.0))
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ogive.model.arrays import Array
 from ogive.model.sigmoid_sum import SigmoidSum
-from ogive.solvers.curves import ROOT_WEIGHT, Curves
+from ogive.solvers.curves import ROOT_WEIGHT
 from ogive.solvers.frame import Frame
 from ogive.solvers.function.proxy import Proxy
 from ogive.solvers.single.problem import Problem
@@ -26,21 +26,6 @@ class Trial(NamedTuple):
 
     error: float
     candidate: Candidate
-
-
-class ExactProblem(Problem):
-    """Points without noise, whose weights may change."""
-
-    def __init__(self, curves: Curves, frame: Frame, height_limit: float) -> None:
-        super().__init__(curves, frame)
-        self.noise, self._height_limit = 0.0, height_limit
-
-    @property
-    def height_limit(self) -> float:
-        return self._height_limit
-
-    def reweigh(self, root_weight: Array) -> None:
-        self._table[ROOT_WEIGHT, : len(root_weight)] = root_weight
 
 
 class Curve:
@@ -67,13 +52,15 @@ class Curve:
             share += (units - units[0]) / (units[-1] - units[0] + len(weight) / 4)
         return self._to_u(np.interp(np.linspace(share[0], share[-1], count), share, t))
 
-    def pose(self, near: Array, units: int, height_limit: float) -> ExactProblem:
+    def pose(self, near: Array, units: int, height_limit: float) -> Problem:
         """A least-squares problem for networks of this size that resemble the point `near`."""
         u = self.grid(near, 8 * (units + 5 + min(len(self.edges), 64) // 4))
         u = np.union1d(u, self.ripples(near)[0]) if self.frame.units(near) else u
         y = self.proxy.at_u(u, self.origin)
         curves = self.frame.samples.stand_in(u, y, np.ones(len(u)), len(u))
-        return ExactProblem(curves, self.frame, height_limit)
+        problem = Problem(curves, self.frame)
+        problem.noise, problem.height_limit = 0.0, height_limit
+        return problem
 
     def ripples(self, point: Array) -> tuple[Array, Array]:
         """The u at which the size of the error peaks, and that size in ranges of y."""
@@ -135,7 +122,7 @@ def level(curve: Curve, start: Candidate, goal: float = np.inf) -> Trial:
         envelope = np.interp(np.arange(len(size)), peaks, size[peaks]) / size.max()
         root_weight = root_weight * np.sqrt(np.maximum(envelope, _LEAST_ENVELOPE))
         root_weight = np.maximum(root_weight / np.sqrt(np.mean(root_weight**2)), _LEAST_WEIGHT)
-        problem.reweigh(root_weight)
+        problem.table[ROOT_WEIGHT, : len(root_weight)] = root_weight
         current = descend(problem, current, _ROUND_STEPS)
         # No network near this one has a largest error below its weighted RMS error.
         if current.squares > problem.loss_at(goal):

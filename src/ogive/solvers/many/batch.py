@@ -12,13 +12,13 @@ from numpy.typing import NDArray
 from ogive.compiled.arrays import WIDTH
 from ogive.model.arrays import Array, Flags, Rows
 from ogive.model.axis import Axis
+from ogive.solvers.candidates import Candidates, Networks
 from ogive.solvers.constraints import Constraints
 from ogive.solvers.curves import LARGEST_VALUE, Readings
 from ogive.solvers.driver import FIRST_FAILURE, Status
 from ogive.solvers.flat import most_units, shows_no_change
 from ogive.solvers.layout import Layout
 from ogive.solvers.many.block import Block
-from ogive.solvers.many.networks import Candidates, Networks
 from ogive.solvers.many.solve import MOST_UNITS, LaneEngine
 from ogive.solvers.noise import Noise
 from ogive.solvers.samples import Samples, gaps_of
@@ -139,7 +139,13 @@ def solve_batch(batch: Batch, threads: int, report: Callable[[int], object]) -> 
     room = batch.max_units if units is None else units
     networks = networks.resized(int(networks.units.max(initial=0)) if room is None else room)
     for row, solution in solutions.items():
-        networks.store(_as_candidates(solution, row, networks.origin[row]))
+        point = constraints.point(solution.network.centred)[None]
+        outcome, layout = (
+            np.full((1, 3), solution.status.code),
+            Layout.of_point(point, layout.terms),
+        )
+        point[:, layout.positions] += networks.origin[row] * ~constraints.is_anchored(layout.units)
+        networks.store(Candidates(layout, np.array([row]), point, outcome))
     if units is None and cap and not constraints.linear:
         is_flat |= networks.units == 0
     return Outcome(networks, is_flat & (networks.every.code < FIRST_FAILURE), solutions)
@@ -168,12 +174,3 @@ def _solve_alone(task: Task) -> Solution | None:
     except (ValueError, ArithmeticError):
         return None
     return solution if largest <= 10 * LARGEST_VALUE else None
-
-
-def _as_candidates(solution: Solution, row: int, origin: float) -> Candidates:
-    constraints = solution.task.constraints
-    weight, bias, height, *baseline = solution.network.centred
-    layout = Layout.of(constraints.terms, len(bias))
-    position = np.where(constraints.is_anchored(layout.units), bias, origin - bias / weight)
-    point = layout.join(baseline[layout.baseline], height, weight, position)
-    return Candidates(layout, np.array([row]), point[None], np.full((1, 3), solution.status.code))

@@ -7,12 +7,12 @@ import numpy as np
 
 from ogive.compiled.arrays import WIDTH
 from ogive.model.arrays import Array, Flags, Rows
+from ogive.solvers.candidates import Candidates
 from ogive.solvers.constraints import Constraints
 from ogive.solvers.curves import Curves, Readings
 from ogive.solvers.layout import Layout
 from ogive.solvers.many.kernels import levenberg, starts
 from ogive.solvers.many.kernels.bundle import Bundle, Model, new_bundle
-from ogive.solvers.many.networks import Candidates
 from ogive.solvers.noise import RESOLUTION, Residuals
 from ogive.solvers.overshoot import measure_overshoot
 
@@ -73,7 +73,7 @@ class Block:
 
     def _values(self, found: Candidates, u: Array) -> Array:
         origin = self.stats["origin"][found.rows]
-        return found.parameters(self.constraints, origin).values(u - origin[:, None])
+        return self.constraints.parameters(found.points, origin).values(u - origin[:, None])
 
     def _room(self, found: Candidates) -> tuple[Model, Bundle]:
         places = int(self.stats["places"][found.rows].max(initial=1))

@@ -9,9 +9,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from ogive.model.arrays import Array, Flags, Rows
+from ogive.solvers.candidates import ROUNDING_GAIN, Candidates
 from ogive.solvers.many.block import Block
 from ogive.solvers.many.kernels.levenberg import Effort
-from ogive.solvers.many.networks import ROUNDING_GAIN, Candidates
 from ogive.solvers.rules import NOISY_HEIGHT
 from ogive.solvers.scatter import serial_correlation
 

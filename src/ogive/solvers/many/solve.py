@@ -5,15 +5,15 @@ from typing import Any
 import numpy as np
 
 from ogive.model.arrays import Array, Flags, Rows
+from ogive.solvers.candidates import Candidates, Networks
 from ogive.solvers.many.block import Block
-from ogive.solvers.many.networks import Candidates, Networks
 from ogive.solvers.many.search import FULL, SCOUT, best_of_size, larger, least
 from ogive.solvers.noise import Residuals
 from ogive.solvers.rounds import fit_in_rounds
 from ogive.solvers.rules import CONVERGED, RUNNING
 from ogive.solvers.samples import MOST_POINTS
 from ogive.solvers.scatter import looks_like_noise
-from ogive.solvers.size import ENOUGH, choose_sizes, keeps_ridge, where
+from ogive.solvers.size import ENOUGH, choose_sizes, keeps_ridge
 
 MOST_UNITS = 6
 """Beyond this, the search and the QR factorisation of the engine for one curve pay."""
@@ -60,9 +60,9 @@ class LaneEngine:
     def search(self, rows: Rows) -> Rows:
         if self.units is not None:
             found, held = best_of_size(self.block, rows, self.units), self.networks.every.loss[rows]
-            self.networks.store(where(found, ~(found.loss >= held) | np.isinf(held)))
+            self.networks.store(found.where(~(found.loss >= held) | np.isinf(held)))
             return rows
-        groups = choose_sizes(self, rows, self.max_units).groups
+        groups, _ = choose_sizes(self, rows, self.max_units)
         for group in groups:
             self.networks.store(group)
         return np.sort(np.concatenate([rows[:0], *(group.rows for group in groups)]))
@@ -74,7 +74,7 @@ class LaneEngine:
             heights, squares = (shrunk.steps[0], plain.steps[0]), (shrunk.squares, plain.squares)
             self._keeps_ridge[plain.rows] = keeps = keeps_ridge(heights, squares, freedom)
             self.networks.every.code[plain.rows] = CONVERGED
-            self.networks.store(where(plain, ~keeps))
+            self.networks.store(plain.where(~keeps))
 
     def refine(self, rows: Rows, is_final: bool) -> Array:
         moved, is_plain = np.zeros(len(self._keeps_ridge)), is_final & ~self._keeps_ridge[rows]
@@ -113,9 +113,6 @@ class LaneEngine:
         every = np.arange(parents.units)
         smaller = (parents.only(every[every != unit]) for unit in every)
         return self.block.with_overshoot(least(self.block, smaller, SCOUT))
-
-    def shapes(self, group: Candidates) -> tuple[Array, Array]:
-        return group.steps[1], self.block.midpoints(group)
 
     def _is_sound(self, group: Candidates) -> Flags:
         """Whether the engine for one curve, which searches further and finer, would add nothing."""

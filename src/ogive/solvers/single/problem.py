@@ -41,8 +41,8 @@ class Problem:
         u, y, root_weight = curves.table[0, :, : stats["places"]]
         self.t, self.y = (u - frame.centre) / frame.reach, (y - frame.level) / frame.scale
         self.root_weight, self.rounding = root_weight * stats["scale"], frame.samples.scale[1]
-        self._table = aligned_zeros(3, padded(len(u)))
-        self._table[:, : len(u)] = self.t, self.y, self.root_weight
+        self.table = aligned_zeros(3, padded(len(u)))
+        self.table[:, : len(u)] = self.t, self.y, self.root_weight
         self._rooms: dict[int, _Room] = {}
 
     @cached_property
@@ -56,7 +56,7 @@ class Problem:
     def is_noisy(self) -> bool:
         return self.noise > _FAINTEST_NOISE
 
-    @property
+    @cached_property
     def height_limit(self) -> float:
         return NOISY_HEIGHT * math.sqrt(len(self.t)) if self.is_noisy else _SMOOTH_HEIGHTS
 
@@ -75,16 +75,12 @@ class Problem:
         scale = self.frame.scale
         return (squares + self.pure_error) / (2 * self.samples) * scale * scale
 
-    def steps(self, point: Array) -> Array:
-        """The heights, weights and midpoints in y and u, with shape (3, 1, units)."""
-        frame, (weight, midpoint) = self.frame, self.frame.shapes(point)
-        height, midpoint = frame.heights(point) * frame.scale, frame.centre + frame.reach * midpoint
-        return np.array([[height], [weight / frame.reach], [midpoint]])
-
     def overshoot(self, point: Array) -> float:
         if self.frame.units(point) < 2:  # One step is monotone.
             return 0.0
-        squares, steps = np.zeros(1), self.steps(point)
+        frame, (weight, midpoint), squares = self.frame, self.frame.shapes(point), np.zeros(1)
+        height, midpoint = frame.heights(point) * frame.scale, frame.centre + frame.reach * midpoint
+        steps = np.array([[height], [weight / frame.reach], [midpoint]])
         measure_overshoot(self.curves, ONE_CURVE, steps, self.is_noisy, np.empty(WIDTH), squares)
         return squares.item()
 
@@ -123,5 +119,5 @@ class Problem:
             damped=new_system(2 * units + 1, 2 * units),
             vectors=np.zeros((VECTORS, layout.size)),
         )
-        model = Model(layout, self._table, box[0].copy(), anchor, basis, scratch)
+        model = Model(layout, self.table, box[0].copy(), anchor, basis, scratch)
         return _Room(model, space, box, signs if signs[1].any() else None)

@@ -1,11 +1,12 @@
 """The engine for one curve of any size and precision: QR, with lanes across its points."""
 
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from ogive.model.arrays import Array, Rows
+from ogive.solvers.candidates import Candidates
 from ogive.solvers.driver import Status
 from ogive.solvers.frame import Frame
 from ogive.solvers.noise import Residuals
@@ -29,18 +30,6 @@ def solve_single(task: Task) -> Solution:
     fit_in_rounds(engine, ONE_CURVE, engine.problem.is_binned)
     best = engine.best
     return Solution(task, best.status, best.trace, engine.frame.network, best.ridge)
-
-
-class _Beam(NamedTuple):
-    """The best few networks of one size, as the policy for sizes sees the first of them."""
-
-    rows: Rows
-    units: int
-    squares: Array
-    candidates: list[Candidate]
-
-    def at(self, which: Rows) -> "_Beam":
-        return self._replace(rows=self.rows[which], squares=self.squares[which])
 
 
 class _Engine:
@@ -118,9 +107,10 @@ class _Engine:
     def _of_chosen_size(self) -> Candidate:
         self.moves, self.curves = Search(self.problem), self.problem.curves
         self.is_noisy = self.problem.is_noisy
+        self.beams: dict[bytes, list[Candidate]] = {}
         groups, (smoother,) = choose_sizes(self, ONE_CURVE, np.array([self.task.max_units]))
         if groups:
-            return groups[0].candidates[0]
+            return self._beam(groups[0])[0]
         weight, midpoint = grid(smoother["units"], smoother["overlap"])
         point = self.frame.point(np.full(len(midpoint), weight), midpoint)
         start = Candidate(point, 0.0, self.problem.height_limit, ridge=float(smoother["ridge"]))
@@ -129,30 +119,31 @@ class _Engine:
     def confine(self, rows: Rows, steepest: Any) -> None:
         self.steepest = float(np.max(steepest)) * self.frame.reach
 
-    def baseline(self, rows: Rows) -> _Beam:
-        return self._beam([self.moves.empty()._replace(steepest=self.steepest)])
+    def baseline(self, rows: Rows) -> Candidates:
+        return self._offered([self.moves.empty()._replace(steepest=self.steepest)])
 
-    def grow(self, parents: _Beam, units: int) -> _Beam:
+    def grow(self, parents: Candidates, units: int) -> Candidates:
         problem, (width, proposals) = self.problem, breadth(units)
         if self.is_noisy:
             width, proposals = min(width, _NOISY_BEAM), min(proposals, _NOISY_PROPOSALS)
-            return self._beam(self.moves.grow(parents.candidates, units, width, proposals))
-        first, *others = self.moves.grow(parents.candidates, units, width, proposals)
+            return self._offered(self.moves.grow(self._beam(parents), units, width, proposals))
+        first, *others = self.moves.grow(self._beam(parents), units, width, proposals)
         first = least([scout(problem, each, FIRM) for each in (first, best_grid(problem, units))])
         if 2 < units <= FEW_UNITS:
             first = self.moves.rearrange(first, moves=2)
-        return self._beam([first, *others])
+        return self._offered([first, *others])
 
-    def shrink(self, parents: _Beam) -> _Beam:
-        return self._beam([self.moves.shrink(parents.candidates[0])])
+    def shrink(self, parents: Candidates) -> Candidates:
+        return self._offered([self.moves.shrink(self._beam(parents)[0])])
 
-    def misfit(self, group: _Beam) -> Array:
-        return group.candidates[0].residual[None]
+    def misfit(self, group: Candidates) -> Array:
+        return self._beam(group)[0].residual[None]
 
-    def shapes(self, group: _Beam) -> tuple[Array, Array]:
-        _, weight, midpoint = self.problem.steps(group.candidates[0].point)
-        return weight, midpoint
+    def _offered(self, beam: list[Candidate]) -> Candidates:
+        """The best of a beam, as the policy sees it. The beam is kept, to go on from."""
+        point = self.frame.unscaled(beam[0].point)[None]
+        self.beams[point.tobytes()], squares = beam, beam[0].squares + self.problem.pure_error
+        return Candidates(self.frame.layout(point), ONE_CURVE, point, np.full((1, 3), squares))
 
-    def _beam(self, candidates: list[Candidate]) -> _Beam:
-        squares = np.array([candidates[0].squares + self.problem.pure_error])
-        return _Beam(ONE_CURVE, self.frame.units(candidates[0].point), squares, candidates)
+    def _beam(self, group: Candidates) -> list[Candidate]:
+        return self.beams[group.points.tobytes()]

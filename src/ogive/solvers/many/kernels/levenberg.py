@@ -11,6 +11,7 @@ import numpy as np
 from ogive.compiled.arrays import WIDTH, Array, Rows
 from ogive.compiled.jit import kernel, merged
 from ogive.compiled.lanes import clamp, get, if_less, load, magnitude, put, root, spread, store
+from ogive.solvers.candidates import CODE, LOSS, SQUARES
 from ogive.solvers.curves import Curves
 from ogive.solvers.many.kernels.bundle import (
     CHANGE,
@@ -36,9 +37,6 @@ from ogive.solvers.many.kernels.projection import (
     solve,
 )
 from ogive.solvers.rules import CONVERGED, EXACT, RUNNING, is_negligible, next_damping
-
-# Columns of an outcome. Sums of squares are in scales of y, and include the pure error.
-SQUARES, LOSS, CODE = range(3)
 
 _JOB, _STEPS, _DAMPING, _RIDGE, _LOSS, _SQUARES, _NEW_LOSS, _PROMISED = range(OWN, OWN + 8)
 _PURE_ERROR, _EXACT, _LAST_RIDGE, _PRIOR = range(OWN + 8, OWN + 12)

@@ -1,15 +1,15 @@
-"""Networks for many curves: candidates of one size, and a table of all sizes."""
+"""Networks for a block of curves: candidates of one size, and a table of all sizes."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from ogive.model.arrays import Array, Rows
-from ogive.model.sigmoid_sum import Parameters
+from ogive.model.arrays import Array, Flags, Rows
 from ogive.solvers.constraints import Constraints
 from ogive.solvers.layout import Layout
-from ogive.solvers.many.kernels.levenberg import CODE, LOSS, SQUARES
+
+SQUARES, LOSS, CODE = range(3)  # The columns of an outcome.
 
 ROUNDING_GAIN = 1e-5
 """A rival must lower the loss by more than this share, or rounding would pick among equals."""
@@ -29,6 +29,7 @@ class Candidates(NamedTuple):
 
     @property
     def squares(self) -> Array:
+        """In scales of y, with the pure error."""
         return self.outcomes[:, SQUARES]
 
     @property
@@ -54,18 +55,12 @@ class Candidates(NamedTuple):
         moved = origin[:, None] - position / weight
         return np.asarray(np.where(constraints.is_anchored(self.units), moved, position))
 
-    def parameters(self, constraints: Constraints, origin: Array) -> Parameters:
-        """In u − origin."""
-        (height, weight, position), baseline = self.steps, self.points[:, self.layout.baseline].T
-        bias = weight * (origin[:, None] - position)
-        if "bias" in constraints.limits:
-            bias = np.where(constraints.is_anchored(self.units), position, bias)
-        slope = baseline[1] if constraints.linear else baseline[0] - baseline[0]
-        return Parameters(weight, bias, height, baseline[0], slope)
-
     def at(self, which: Rows) -> "Candidates":
         points, outcomes = self.points.take(which, axis=0), self.outcomes.take(which, axis=0)
         return Candidates(self.layout, self.rows[which], points, outcomes)
+
+    def where(self, flags: Flags) -> "Candidates":
+        return self if flags.all() else self.at(np.flatnonzero(flags))
 
     def joined(*groups: "Candidates") -> "Candidates":
         arrays = zip(*(group[1:] for group in groups), strict=True)
