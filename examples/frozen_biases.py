@@ -17,7 +17,8 @@ import numpy as np
 import ogive
 from ogive.fitting.constructions import polynomial_biases
 from ogive.model.calculus import sigmoid_derivative
-from ogive.pictures.canvas import ACCENT, CURVE, UNIT_COLOURS, new_figure, save_figure, style
+from ogive.pictures.canvas import new_figure, save_figure, style
+from ogive.pictures.colours import ACCENT, CURVE, UNIT_COLOURS
 
 X = np.random.RandomState(1).randn(10_000)
 BIASES = [0, math.log(2 - math.sqrt(3))]

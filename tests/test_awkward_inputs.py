@@ -12,7 +12,7 @@ from scipy.special import expit
 import ogive
 
 RUNS = int(os.environ.get("OGIVE_FUZZ", "150"))
-SIZES = [1e-300, 1e-140, 1e-20, 1e-3, 1, 1, 1, 1, 1, 1e3, 1e20, 1e140, 1e300]
+SIZES = [1e-300, 1e300, *[1e-140, 1e-20, 1e-3, 1, 1, 1, 1, 1, 1e3, 1e20, 1e140] * 4]
 
 
 def pick(rng, *choices):
@@ -21,7 +21,7 @@ def pick(rng, *choices):
 
 def awkward_curve(rng, points=None):
     n = points or pick(
-        rng, 1, 2, 3, 4, 5, 7, 9, 12, 12, 20, 20, 31, 31, 60, 1100 if rng.random() < 0.2 else 8
+        rng, pick(rng, 1, 2, 3, 4), 5, 7, 9, 12, 12, 20, 20, 31, 31, 60, pick(rng, 8, 8, 8, 8, 1100)
     )
     t = pick(
         rng,
@@ -44,17 +44,17 @@ def awkward_curve(rng, points=None):
     )
     y = y + pick(rng, 0, 0, 1e-12, 0.05, 1) * pick(rng, rng.normal(size=n), rng.standard_cauchy(n))
     with np.errstate(over="ignore"):
-        x = (t + pick(rng, 0, 0, 0, -0.5, 1e9, 1e16)) * pick(rng, *SIZES)
+        x = (t + pick(rng, 0, 0, 0, 0, -0.5, 1e9, pick(rng, 0, 1e16))) * pick(rng, *SIZES)
         y = (y + pick(rng, 0, 0, 0, 1e9, -1e16)) * pick(rng, *SIZES)
     if rng.random() < 0.25:
-        pick(rng, x, y)[rng.random(n) < pick(rng, 0.1, 0.5, 0.95)] = np.nan
+        pick(rng, x, y)[rng.random(n) < pick(rng, 0.1, 0.1, 0.5, 0.95)] = np.nan
     return x, y
 
 
 def awkward_options(rng, x, y):
     some_x, some_y = (float(np.nan_to_num(rng.choice(each))) for each in (x, y))
     options = {
-        "units": pick(rng, 0, 1, 1, 2, 3, 9),
+        "units": pick(rng, 0, 1, 1, 1, 2, 2, 3, 9),
         "sigma": pick(rng, 1e-100, 10.0 ** rng.uniform(-9, 9, len(x)), rng.uniform(1, 2, len(x))),
         "offset": False,
         "linear": True,
@@ -124,18 +124,31 @@ def check_fit(fit, x, rng, folder):
     assert result is None or not np.isnan(result).any()
 
 
-@pytest.mark.parametrize("seed", range(RUNS))
-def test_fit_and_all_that_follows_from_it(seed, tmp_path_factory):
-    rng = np.random.default_rng(seed)
-    x, y = awkward_curve(rng)
-    options = awkward_options(rng, x, y)
-    if fit := attempt(ogive.fit, x, y, **options):
-        check_fit(fit, x, rng, tmp_path_factory.getbasetemp())
+def share_checked(case, runs=RUNS):
+    """Run a case for each seed. It returns whether its input got as far as the checks."""
+    checked = 0
+    for seed in range(runs):
+        try:
+            checked += bool(case(np.random.default_rng(seed)))
+        except Exception as error:
+            error.add_note(f"seed {seed}")
+            raise
+    return checked / runs
+
+
+def test_fit_and_all_that_follows_from_it(tmp_path):
+    def case(rng):
+        x, y = awkward_curve(rng)
+        if fit := attempt(ogive.fit, x, y, **awkward_options(rng, x, y)):
+            check_fit(fit, x, rng, tmp_path)
+        return fit
+
+    assert share_checked(case) > 0.6
 
 
 def _polynomial(rng, x, y):
     domain = np.sort(np.nan_to_num(rng.choice(x, 2)))
-    return ogive.from_polynomial(y[:6], domain, tol=pick(rng, *SIZES))(domain)
+    return ogive.from_polynomial(y[:6], domain, tol=pick(rng, *SIZES) * abs(y[0]))(domain)
 
 
 def _function(rng, x, y):
@@ -171,12 +184,16 @@ def _indicators(rng, x, y):
     return ogive.from_indicators(x, y, pick(rng, 1, 2, 5))(x[~np.isnan(x)])
 
 
-@pytest.mark.parametrize("seed", range(RUNS))
-def test_the_other_verbs(seed):
-    rng = np.random.default_rng([1, seed])
-    verb = pick(rng, _polynomial, _function, _descent, _several_inputs, _explanation, _indicators)
-    result = attempt(verb, rng, *awkward_curve(rng))
-    assert result is None or np.isfinite(result).all()
+@pytest.mark.parametrize(
+    "verb", [_polynomial, _function, _descent, _several_inputs, _explanation, _indicators]
+)
+def test_the_other_verbs(verb):
+    def case(rng):
+        result = attempt(verb, rng, *awkward_curve(rng))
+        assert result is None or np.isfinite(result).all()
+        return result is not None
+
+    assert share_checked(case, RUNS // 3) > 0.2
 
 
 def _spoil(rng, value):

@@ -6,10 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ogive.extras import needs
-from ogive.fitting.fits import Fits
+from ogive.fitting.fits import SUMMARY, Fits
 from ogive.fitting.many import fit_many
 from ogive.inference.verdict import Concern
-from ogive.reports.table import SUMMARY
 from ogive.solvers.size import largest_size
 
 with needs("xarray", "ogive.xarray"):

@@ -108,6 +108,16 @@ def test_a_missing_folder_is_named(tmp_path):
         ogive.Network(1, 0, 1).save(tmp_path / "nowhere" / "net.json")
 
 
+def test_warnings_keep_their_codes_and_units_in_any_format(tmp_path):
+    fit = ogive.fit(X, Y, 1, bounds={"height": (0, 1.9)})
+    fit.save(tmp_path / "fit.json")
+    old = Path(__file__).with_name("format-1") / "dose.json"
+    for each in fit, ogive.load(tmp_path / "fit.json"), ogive.load(old):
+        (warning,) = pickle.loads(pickle.dumps(each.warnings))
+        assert (warning.code, warning.units) == ("bound reached", (0,))
+        assert warning.startswith("Bound reached: the height of unit 1 ")
+
+
 @pytest.mark.parametrize("name", ["network", "dose", "dates", "function", "several"])
 def test_files_of_format_1_still_open_whole(name):
     folder = Path(__file__).with_name("format-1")

@@ -1,15 +1,12 @@
 """Awkward blocks: each curve is finite, or says why not. OGIVE_FUZZ=10000 is the long run."""
 
-import os
-
 import numpy as np
 import pytest
 import xarray as xr
 
 import ogive
-from tests.test_awkward_inputs import attempt, awkward_curve, awkward_options, pick
+from tests.test_awkward_inputs import attempt, awkward_curve, awkward_options, pick, share_checked
 
-RUNS = int(os.environ.get("OGIVE_FUZZ", "100"))
 PER_UNIT = ("midpoint", "width", "height", "weight", "bias")
 FAILURES = ("no data", "too few points", "bad values")
 
@@ -92,14 +89,17 @@ def check_labelled(x, y, options, rng):
     np.testing.assert_array_equal(found.warnings > 0, fits.warnings.astype(bool))
 
 
-@pytest.mark.parametrize("seed", range(RUNS))
-def test_fit_many_and_all_that_follows_from_it(seed):
-    rng = np.random.default_rng(seed)
-    x, y, options = awkward_block(rng)
-    if fits := attempt(ogive.fit_many, x, y, threads=1, **options):
+def test_fit_many_and_all_that_follows_from_it():
+    def case(rng):
+        x, y, options = awkward_block(rng)
+        if not (fits := attempt(ogive.fit_many, x, y, threads=1, **options)):
+            return False
         check_fits(fits)
         check_curve(fits, rng.integers(len(y)))
         if rng.random() < 0.3:
             check_alone(fits, x, y, options)
         if rng.random() < 0.1:
             check_labelled(x, y, options, rng)
+        return fits.ok.any()
+
+    assert share_checked(case) > 0.6

@@ -180,6 +180,18 @@ def test_a_robust_fit_sets_outliers_aside():
     assert 31 <= found.score.outliers <= 33
 
 
+def test_a_robust_fit_has_hubers_errors():
+    """For a plane, the robust slopes scatter as much as their standard errors say."""
+    rng, slopes, errors = np.random.default_rng(0), [], []
+    x = rng.uniform(-1, 1, (100, 2))
+    for _ in range(150):
+        y = x @ [1, 2] + 0.1 * rng.standard_t(3, 100)
+        found = ogive.fit(x, y, 0, linear=True, loss="robust")
+        slopes.append(found.network.slope)
+        errors.append(found.stderr.slope)
+    assert np.mean(errors) == pytest.approx(np.std(slopes, axis=0).mean(), rel=0.08)
+
+
 def test_gaps_are_left_out():
     x = np.vstack([X, [np.nan, 0]])
     found = ogive.fit(x, np.append(Y, 5), 4)

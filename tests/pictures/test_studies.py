@@ -6,7 +6,7 @@ from PIL import Image
 
 import ogive
 from ogive.pictures.animation import draw_snapshot, save_animation
-from ogive.pictures.canvas import ACCENT, CURVE
+from ogive.pictures.colours import ACCENT, CURVE
 from ogive.pictures.diagram import draw_network
 from ogive.pictures.learning import draw_losses
 

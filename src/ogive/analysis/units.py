@@ -7,7 +7,7 @@ import numpy as np
 
 from ogive.model.arrays import Array
 from ogive.model.calculus import derivative, sigmoid_derivative
-from ogive.model.sigmoid_sum import Parameters, SigmoidSum
+from ogive.model.sigmoid_sum import SigmoidSum
 
 _BINS = 40
 
@@ -40,17 +40,10 @@ def unit_values(network: SigmoidSum, u: Array) -> Array:
 
 
 def read_unit(
-    network: SigmoidSum,
-    index: int,
-    u: Array,
-    grid: Array,
-    coefficients: Array,
-    column: Array,
-    highest: int,
+    unit: SigmoidSum, u: Array, grid: Array, coefficients: Array, column: Array, highest: int
 ) -> UnitReading:
     """`column` is the unit in an orthonormal basis that starts with polynomials up to `highest`."""
-    weight, bias = network.weight[index], network.centred.bias[index]
-    unit = SigmoidSum.on_axis(network.axis, Parameters(weight, bias, np.ones(1)))
+    weight, bias = unit.weight[0], unit.centred.bias[0]
     with np.errstate(all="ignore"):
         orders = range(len(coefficients))
         taylor = [weight**k * sigmoid_derivative(bias, k) / math.factorial(k) for k in orders]

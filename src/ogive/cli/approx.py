@@ -67,15 +67,12 @@ def command(
     found = approximate(expression, [_read_end(end) for end in on], tol=tol, units=units)
     bound = _proven(found.network, expression, tol) if certify else None
     if as_json:
-        common.echo_json(
-            common.describe_fit(found) | {"expression": expression, "proven_error": bound}
-        )
+        proof = {"expression": expression, "proven_error": bound}
+        common.echo_json(common.describe_fit(found) | proof)
     else:
         click.echo(found.summary())
-        if bound is not None:
-            click.echo(
-                f"\nProven: the error is at most {_rounded_up(bound)} over the whole domain."
-            )
+    if bound is not None and not as_json:
+        click.echo(f"\nProven: the error is at most {_rounded_up(bound)} over the whole domain.")
     common.write_fit(found, save, plot, ylabel=f"{' '.join(expression.split()):.60}")
 
 

@@ -222,9 +222,9 @@ def _record(run: Run) -> dict[str, str]:
     digest = hashlib.sha256()
     for path in sorted(run.source.rglob("*")) if run.source.is_dir() else [run.source]:
         if path.is_file():
-            facts = path.stat()
+            status = path.stat()
             name = path.relative_to(run.source).as_posix()
-            digest.update(ascii((name, facts.st_size, facts.st_mtime_ns)).encode())
+            digest.update(ascii((name, status.st_size, status.st_mtime_ns)).encode())
     options = run.model | {"variable": run.variable, "dim": run.dim, "sigma": run.sigma}
     return {
         "input": digest.hexdigest(),

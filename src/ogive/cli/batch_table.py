@@ -13,10 +13,9 @@ from numpy.typing import NDArray
 from ogive.cli.common import note
 from ogive.cli.progress import progress_bar
 from ogive.files.atomic import replacing
-from ogive.fitting.fits import Fits
+from ogive.fitting.fits import Fits, columns
 from ogive.fitting.many import fit_many
 from ogive.reports.summary import counted
-from ogive.reports.table import columns
 from ogive.tables.curve_sets import CurveSet
 from ogive.tables.table import naming
 

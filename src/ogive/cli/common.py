@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -72,13 +72,7 @@ def prepare_plot(path: str | None) -> None:
         check_picture_name(path)
 
 
-def write_fit(
-    fit: "Fit",
-    save: str | None,
-    plot: str | None,
-    xlabel: str | Sequence[str] = "x",
-    ylabel: str = "y",
-) -> None:
+def write_fit(fit: "Fit", save: str | None, plot: str | None, **labels: Any) -> None:
     """Carry out --save and --plot."""
     if save:
         fit.save(save)
@@ -86,7 +80,7 @@ def write_fit(
     if plot:
         from ogive.pictures.canvas import save_figure
 
-        save_figure(fit.plot(xlabel=xlabel, ylabel=ylabel), plot)
+        save_figure(fit.plot(**labels), plot)
         note(f"Drew {plot}")
 
 

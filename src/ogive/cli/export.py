@@ -27,7 +27,7 @@ def command(model: str, format: str | None, name: str, output: str | None) -> No
     The format tanh is for PyBaMM and BPX, and excel is one cell's formula of A1.
     """
     from ogive.files.atomic import replacing
-    from ogive.fitting.load import load_network
+    from ogive.fitting.load import load
     from ogive.formulas.description import Formula
 
     output = None if output == "-" else output
@@ -43,7 +43,7 @@ def command(model: str, format: str | None, name: str, output: str | None) -> No
     if format == "onnx" and not output and sys.stdout.isatty():
         raise ValueError("ONNX is binary; give a file, like: --output model.onnx")
     common.check_outputs([model], output)
-    network = load_network(model)
+    network = getattr(loaded := load(model), "network", loaded)
     result = network.export(format, name=name)
     content = result if isinstance(result, bytes) else f"{result.rstrip()}\n".encode()
     if output:

@@ -84,20 +84,19 @@ def command(
     common.prepare_plot(plot)
     table = reader.read(file)
     inputs, replicates = max(len(x_columns), 1), max(len(y_columns), 1)
-    selection = _narrowed(
-        _selected(table, x_columns, y_columns, sigma), rows, x_range, table.origin
-    )
+    selection = _selected(table, x_columns, y_columns, sigma)
+    selection = _narrowed(selection, rows, x_range, table.origin)
 
     import numpy as np
 
     from ogive.fitting.fit import fit
-    from ogive.fitting.load import load_network
+    from ogive.fitting.load import load
     from ogive.tables.table import naming
 
     x = np.tile(np.column_stack(selection.columns[:inputs]), (replicates, 1))
     y = np.concatenate(selection.columns[inputs : inputs + replicates])
     errors = np.tile(selection.columns[-1], replicates) if sigma else None
-    first = load_network(start) if start else None
+    first = load(start) if start else None
     with naming(table.origin):
         found = fit(x, y, sigma=errors, start=first, **model)
     common.note(f"{table.origin}: {selection.describe()}")
@@ -122,7 +121,8 @@ def command(
         common.echo_json(common.describe_fit(found) | used | {"crossings": levels})
     else:
         click.echo("\n\n".join([found.summary(), *_crossing_lines(levels)]))
-    common.write_fit(found, save, plot, selection.names[:inputs], selection.names[inputs])
+    names = selection.names
+    common.write_fit(found, save, plot, xlabel=names[:inputs], ylabel=names[inputs])
 
 
 def _selected(

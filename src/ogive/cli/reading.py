@@ -65,7 +65,4 @@ def reading_options(command: Callable[..., None]) -> Callable[..., None]:
         reader = Reader(**{field.name: options.pop(field.name) for field in fields(Reader)})
         command(*args, reader=reader, **options)
 
-    decorated: Callable[..., None] = with_reader
-    for option in reversed(_OPTIONS):
-        decorated = option(decorated)
-    return decorated
+    return functools.reduce(lambda inner, option: option(inner), reversed(_OPTIONS), with_reader)

@@ -23,7 +23,7 @@ MOST_BYTES = 500_000_000
 def save_network(network: SigmoidSum, path: str | PathLike[str], **sections: Any) -> None:
     """Write a network, and any further sections. Python's floats survive JSON to the bit."""
     description = {
-        "axis": {"scale": network.axis.scale, "origin": network.axis.origin},
+        "axis": vars(network.axis),
         "domain": network.domain,
         **network.centred._asdict(),
     }
@@ -96,11 +96,8 @@ def read_network(document: dict[str, Any]) -> SigmoidSum:
     if shape and not len(parameters.weight):
         parameters = parameters._replace(weight=np.empty((0, *shape)))
     fits_scale = scale == "linear" or (not shape and abs(origin) < 1e8)
-    if (
-        np.shape(parameters.weight)[1:] != shape
-        or origin.shape not in ((), shape)
-        or not fits_scale
-    ):
+    fits_shape = np.shape(parameters.weight)[1:] == shape and origin.shape in ((), shape)
+    if not (fits_shape and fits_scale):
         raise ValueError("the axis, the weights and the slope do not agree")
     axis = Axis(scale, tuple(origin.tolist()) if origin.ndim else float(origin))
     return SigmoidSum.on_axis(axis, parameters, _read_domain(entries["domain"], scale, shape))

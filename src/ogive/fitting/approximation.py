@@ -18,13 +18,13 @@ from ogive.network import Network
 from ogive.reports.document import save_fit
 from ogive.reports.summary import Formula, Summary, counted, formula, show_x
 from ogive.results.fit import History, Score
-from ogive.solvers.driver import Status
 from ogive.solvers.function.fewest import MOST_UNITS
 from ogive.solvers.function.minimax import jitter
 from ogive.solvers.function.proxy import Cause, Flaw
 from ogive.solvers.function.target import Target
 from ogive.solvers.noise import Noise
 from ogive.solvers.samples import Samples
+from ogive.solvers.status import Status
 from ogive.solvers.task import Solution
 
 if TYPE_CHECKING:
@@ -125,7 +125,7 @@ class ApproximationError(ValueError):
 
 def measure(solution: Solution, target: Target, doubt: float) -> Approximation:
     """Judge a network by all that the function has given. Between those it is unsure by `doubt`."""
-    network, history = Network.of(solution.network), History(solution)
+    network = Network.of(solution.network)
     assert network.domain is not None
     x, y = target.finite()
     u = network.axis.to_u(x)
@@ -143,10 +143,8 @@ def measure(solution: Solution, target: Target, doubt: float) -> Approximation:
     status = Status.EXACT if largest <= target.rounding else Status.CONVERGED
     score = Score(len(kept), 0, 0, rmse, largest)
     reach = 1.002 * largest + doubt + jitter(network.height) + target.rounding
-    found = Approximation(
-        network, status, score, _assessment(network, reach), samples, history=history
-    )
-    found.calls = len(target.x)
+    found = Approximation(network, status, score, _assessment(network, reach), samples)
+    found.history, found.calls = History(solution), len(target.x)
     return found
 
 

@@ -17,6 +17,7 @@ from ogive.formulas.description import Notation
 from ogive.formulas.expression import parse
 from ogive.model.arrays import Array, as_floats, finite_floats
 from ogive.model.axis import Axis
+from ogive.model.sigmoid_sum import Parameters
 from ogive.network import Network
 from ogive.reports.explanation import summarise_explanation
 from ogive.reports.summary import Summary
@@ -104,9 +105,12 @@ def explain(
     unit_columns = triangle[:, highest + 1 : -2]
     coefficients = basis.plain_powers(triangle[:, :-2], degree + 1)
     grid = np.linspace(u.min(), u.max(), _GRID_POINTS)
+    alone = (Parameters(w, b, np.ones(1)) for w, b in zip(*network.centred[:2], strict=True))
     units = (
-        read_unit(network, k, u, grid, coefficients[:, k], column, highest)
-        for k, column in enumerate(unit_columns.T)
+        read_unit(
+            Network.on_axis(axis, unit), u, grid, coefficients[:, k], unit_columns[:, k], highest
+        )
+        for k, unit in enumerate(alone)
     )
 
     far = _stretched(axis, u, stretch)

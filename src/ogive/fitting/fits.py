@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 
 from ogive.extras import needs
 from ogive.fitting.result import Fit
-from ogive.reports.table import columns
 from ogive.reports.warnings import in_words
-from ogive.results.many import BatchResult
-from ogive.solvers.driver import Status
+from ogive.results.many import PER_UNIT, BatchResult
+from ogive.solvers.status import Status
 
 if TYPE_CHECKING:
     import pandas
+SUMMARY = ("status", "ok", "points", "units", "rmse", "is_approximation")
 
 
 class Fits(BatchResult):
@@ -41,11 +41,7 @@ class Fits(BatchResult):
         index = index if isinstance(index, tuple) else (index,)
         if len(index) != len(self.shape) or not all(hasattr(each, "__index__") for each in index):
             raise TypeError(f"give a whole number for each axis of {self.shape}, not {index!r:.60}")
-        row = 0
-        for each, size in zip(map(operator.index, index), self.shape, strict=True):
-            if not -size <= each < size:
-                raise IndexError(f"there is no curve {list(index)} in the shape {self.shape}")
-            row = row * size + each % size
+        row = int(self._every.rows.reshape(self.shape)[tuple(map(operator.index, index))])
         if not self.ok.flat[row]:
             reason = Status(self.status.flat[row]).reason
             raise ValueError(f"curve {list(map(int, index))} has no fit: {reason}.")
@@ -65,3 +61,23 @@ class Fits(BatchResult):
         if len(self.shape) > 1:
             index = pandas.MultiIndex.from_product([range(n) for n in self.shape])
         return pandas.DataFrame(columns(self), index=index)
+
+
+def columns(fits: BatchResult) -> dict[str, NDArray[Any]]:
+    """The columns by name. Unless one unit was asked for, a unit's names end in its number."""
+    table = {name: getattr(fits, name) for name in SUMMARY}
+    table["warnings"] = fits.by_verdict(
+        lambda verdict: "; ".join(caveat.code for caveat in verdict.caveats), object
+    )
+    names, most = fits.names, fits.height.shape[-1]
+    for name in names:
+        if name not in PER_UNIT:
+            table[name], table[f"{name}_stderr"] = getattr(fits, name), getattr(fits.stderr, name)
+    for unit in range(most):
+        for name in filter(PER_UNIT.__contains__, names):
+            label = f"{name}_{unit + 1}" if most > 1 or fits.is_size_chosen else name
+            table[label] = np.array(getattr(fits, name)[..., unit])
+            if name != "height":  # A flat curve has no step to place.
+                table[label][fits.status == "flat"] = None
+            table[f"{label}_stderr"] = getattr(fits.stderr, name)[..., unit]
+    return {name: column.ravel() for name, column in table.items()}

@@ -20,9 +20,3 @@ def load(path: str | PathLike[str]) -> Any:
         if "fit" not in document:
             return network
         return read_fit(Approximation if document["fit"]["is_function"] else Fit, document, network)
-
-
-def load_network(path: str | PathLike[str]) -> Network:
-    """The network in a saved network or fit."""
-    with opened(path) as document:
-        return Network.of(read_network(document))

@@ -131,9 +131,7 @@ def _as_rows(values: NDArray[Any], name: str, shape: tuple[int, ...], along: int
     points = shape[along]
     if values.shape == (points,) or not values.ndim:
         return np.full((1, points), values)
-    if values.ndim == len(shape) and all(
-        size in (1, shape[i]) for i, size in enumerate(values.shape)
-    ):
+    if values.ndim == len(shape) and all(n in (1, shape[i]) for i, n in enumerate(values.shape)):
         spread = np.moveaxis(np.broadcast_to(values, shape), along, -1)
         return np.array(spread, order="C").reshape(-1, points)
     raise ValueError(

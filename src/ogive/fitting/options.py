@@ -1,6 +1,7 @@
 """Checking the options that `fit` and `fit_many` share."""
 
 from collections.abc import Mapping
+from datetime import timedelta
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -166,10 +167,7 @@ def _to_axis(axis: Axis, name: str, value: Any) -> Array:
             raise TypeError(f"x holds dates, so a midpoint must be a date too, not {value!r:.40}")
         return axis.to_u(value)
     values = as_floats(value, name)
-    is_duration = np.asarray(value).dtype.kind == "m" or any(
-        hasattr(each, "total_seconds") or isinstance(each, np.timedelta64)
-        for each in np.ravel(value)
-    )
+    is_duration = any(isinstance(each, timedelta | np.timedelta64) for each in np.ravel(value))
     return values / 86400 if is_duration and axis.scale == "date" else values
 
 

@@ -14,14 +14,8 @@ def _special(name: str) -> Callable[[Any], Any]:
 
 CONSTANTS = {"pi": np.pi, "e": np.e}
 
-OPERATORS: dict[str, Callable[..., Any]] = {
-    "+": np.add,
-    "-": np.subtract,
-    "*": np.multiply,
-    "/": np.divide,
-    "^": np.power,
-    "negate": np.negative,
-}
+OPERATORS: dict[str, Callable[..., Any]] = {"+": np.add, "-": np.subtract, "negate": np.negative}
+OPERATORS |= {"*": np.multiply, "/": np.divide, "^": np.power}
 
 FUNCTIONS: dict[str, Callable[..., Any]] = {
     "abs": np.abs,

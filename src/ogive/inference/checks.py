@@ -12,10 +12,10 @@ from ogive.model.calculus import sigmoid_derivative
 from ogive.model.sigmoid_sum import Parameters
 from ogive.solvers.constraints import PARAMETERS, UNIT_PARAMETERS, Constraints
 from ogive.solvers.curves import Curves
-from ogive.solvers.driver import STATUSES, Status
 from ogive.solvers.layout import Layout
 from ogive.solvers.noise import Noise, Residuals
 from ogive.solvers.scatter import SIGNIFICANT, serial_correlation
+from ogive.solvers.status import STATUSES, Status
 
 # The units of a fit are no steps of their own if its error, in ranges of y, is below the first
 # figure and there are five of them, or below the second and there are three.
@@ -166,12 +166,9 @@ def _check_units(evidence: Evidence) -> tuple[dict[Concern, Flags], dict[str, Fl
     is_open = unknown["height"] | unknown["midpoint"] | (unknown["width"] & ~narrow)
     no_plateau = is_cut_off & free[layout.heights] & (free_width | free_place)
     no_plateau &= ~(cancelling | is_noise)
-    concerns = {
-        Concern.CANCELLING: cancelling,
-        Concern.NARROW: narrow & ~unknown["height"],
-        Concern.NO_PLATEAU: no_plateau,
-        Concern.UNDETERMINED: is_open & ~cancelling & ~no_plateau,
-    }
+    concerns = {Concern.CANCELLING: cancelling, Concern.NARROW: narrow & ~unknown["height"]}
+    concerns[Concern.NO_PLATEAU] = no_plateau
+    concerns[Concern.UNDETERMINED] = is_open & ~cancelling & ~no_plateau
     is_guess = cancelling | (no_plateau & (stderr.height > _GUESSED_HEIGHT * abs(height)))
     for name in _STEP:
         unknown[name] |= is_guess & (getattr(stderr, name) > 0)

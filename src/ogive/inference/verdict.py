@@ -3,7 +3,7 @@
 import enum
 from typing import NamedTuple, Self
 
-from ogive.solvers.driver import FIRST_FAILURE, Status
+from ogive.solvers.status import FIRST_FAILURE, Status
 
 
 class Concern(enum.StrEnum):
@@ -43,10 +43,8 @@ class Verdict(NamedTuple):
     """Whether to trust a fit."""
 
     caveats: tuple[Caveat, ...] = ()
-    is_approximation: bool = False
-    """The curve is what counts: single units carry no meaning."""
-    unknown: frozenset[tuple[str, int]] = frozenset()
-    """The parameters, by name and unit, for which words must stand in for a number."""
+    is_approximation: bool = False  # The curve is what counts: single units carry no meaning.
+    unknown: frozenset[tuple[str, int]] = frozenset()  # Too uncertain to print, by name and unit.
 
 
 def status_caveats(status: Status) -> list[Caveat]:

@@ -10,9 +10,8 @@ from numpy.typing import ArrayLike
 
 from ogive.compiled.arrays import padded
 from ogive.model.arrays import Array, as_floats
-from ogive.model.calculus import blocks, sigmoid_derivative
+from ogive.model.calculus import blocks, ends_in_u, panel_edges, sigmoid_derivative
 from ogive.model.kernels.calculus import sum_softplus
-from ogive.model.panels import ends_in_u, panel_edges
 from ogive.model.sigmoid_sum import SigmoidSum
 
 _NODES, _WEIGHTS = leggauss(20)

@@ -9,9 +9,8 @@ from scipy.optimize import brentq
 
 from ogive.compiled.arrays import padded
 from ogive.model.arrays import Array, finite_floats
-from ogive.model.calculus import derivative_in_u
+from ogive.model.calculus import SATURATED, derivative_in_u, ends_in_u, panel_edges
 from ogive.model.kernels.calculus import measure_miss
-from ogive.model.panels import SATURATED, ends_in_u, panel_edges
 from ogive.model.sigmoid_sum import SigmoidSum
 
 _EPSILON, _LARGEST = float(np.finfo(float).eps), float(np.finfo(float).max)
@@ -87,10 +86,7 @@ def _knots(network: SigmoidSum, miss: _Miss, edges: Array) -> Array:
     series = slopes @ _TO_SERIES
     sizes, sag = abs(series).sum(axis=1), (abs(series) @ _SAG)[:, None]
     # Between two nodes, a root can hide only if the slope may vanish and y is within reach.
-    least, most = (
-        np.minimum(slopes[:, :-1], slopes[:, 1:]),
-        np.maximum(slopes[:, :-1], slopes[:, 1:]),
-    )
+    least, most = (end(slopes[:, :-1], slopes[:, 1:]) for end in (np.minimum, np.maximum))
     values, size = miss(nodes[:, 1:].ravel()).reshape(2, *least.shape)
     travel = (np.maximum(most, -least) + sag) * np.diff(nodes)
     may_hide = (least <= sag) & (most >= -sag) & (abs(values) <= travel + _EPSILON * size)

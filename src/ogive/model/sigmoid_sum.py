@@ -68,11 +68,7 @@ class SigmoidSum:
         midpoint, width, height = _per_unit(midpoint=midpoint, width=width, height=height)
         if (width <= 0).any():
             raise ValueError(f"width must be positive, not {width.min()}; negate height to fall")
-        axis = (
-            Axis.around(np.append(midpoint - 8 * width, midpoint + 8 * width))
-            if width.size
-            else Axis()
-        )
+        axis = Axis.around(np.append(midpoint - 8 * width, midpoint + 8 * width))
         bias = -axis.to_u(midpoint) / width
         return cls.on_axis(axis, Parameters(1 / width, bias, height, offset))
 
@@ -97,11 +93,9 @@ class SigmoidSum:
         return self.on_axis, (self.axis, self.centred, self.domain)
 
     def __eq__(self, other: object) -> bool:
-        return (
-            isinstance(other, SigmoidSum)
-            and self.axis == other.axis
-            and all(map(np.array_equal, self.centred, other.centred))
-        )
+        if not isinstance(other, SigmoidSum):
+            return False
+        return self.axis == other.axis and all(map(np.array_equal, self.centred, other.centred))
 
     def __hash__(self) -> int:
         return hash((self.axis, *self.height.tolist()))

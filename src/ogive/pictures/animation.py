@@ -9,7 +9,8 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from ogive.files.atomic import replacing
-from ogive.pictures.canvas import ACCENT, CURVE, new_figure
+from ogive.pictures.canvas import new_figure
+from ogive.pictures.colours import ACCENT, CURVE
 from ogive.pictures.learning import course_of, draw_backdrop, draw_losses
 from ogive.results.fit import FitResult
 

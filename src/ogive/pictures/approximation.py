@@ -5,7 +5,8 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from ogive.network import Network
-from ogive.pictures.canvas import ACCENT, CURVE, DATA, curve_axes, figure_of, style
+from ogive.pictures.canvas import curve_axes, figure_of, style
+from ogive.pictures.colours import ACCENT, CURVE, DATA
 from ogive.solvers.samples import Samples
 
 

@@ -10,10 +10,8 @@ from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 
 from ogive.files.atomic import replacing
+from ogive.pictures.colours import DATA
 
-# Okabe and Ito's palette, which colour-blind readers can tell apart.
-CURVE, DATA, ACCENT = "#0072B2", "#444444", "#D55E00"
-UNIT_COLOURS = ("#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#8C6D31")
 _MOST_DOTS = 20_000
 
 

@@ -8,7 +8,8 @@ from matplotlib.figure import Figure
 
 from ogive.model.arrays import Array
 from ogive.network import Network
-from ogive.pictures.canvas import ACCENT, CURVE, DATA, figure_of, new_figure
+from ogive.pictures.canvas import figure_of, new_figure
+from ogive.pictures.colours import ACCENT, CURVE, DATA
 from ogive.results.fit import FitResult
 
 _MOST_LABELLED = 6

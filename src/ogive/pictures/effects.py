@@ -9,16 +9,8 @@ from matplotlib.figure import Figure
 
 from ogive.model.arrays import Array
 from ogive.network import Network
-from ogive.pictures.canvas import (
-    ACCENT,
-    CURVE,
-    DATA,
-    draw_dots,
-    figure_of,
-    new_figure,
-    style,
-    thinned,
-)
+from ogive.pictures.canvas import draw_dots, figure_of, new_figure, style, thinned
+from ogive.pictures.colours import ACCENT, CURVE, DATA
 from ogive.solvers.samples import Samples
 
 _MOST_PANELS = 15

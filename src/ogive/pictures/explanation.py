@@ -10,16 +10,8 @@ from matplotlib.ticker import MaxNLocator
 from numpy.polynomial.polynomial import polyval
 
 from ogive.analysis.landscape import Landscape
-from ogive.pictures.canvas import (
-    ACCENT,
-    CURVE,
-    DATA,
-    UNIT_COLOURS,
-    draw_dots,
-    figure_of,
-    new_figure,
-    style,
-)
+from ogive.pictures.canvas import draw_dots, figure_of, new_figure, style
+from ogive.pictures.colours import ACCENT, CURVE, DATA, UNIT_COLOURS
 from ogive.results.explanation import ExplanationResult
 
 

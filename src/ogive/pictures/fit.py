@@ -10,17 +10,8 @@ from matplotlib.figure import Figure
 from ogive.model.arrays import Array, Rows
 from ogive.model.calculus import sigmoid_derivative
 from ogive.network import Network
-from ogive.pictures.canvas import (
-    ACCENT,
-    CURVE,
-    DATA,
-    UNIT_COLOURS,
-    curve_axes,
-    draw_dots,
-    figure_of,
-    style,
-    thinned,
-)
+from ogive.pictures.canvas import curve_axes, draw_dots, figure_of, style, thinned
+from ogive.pictures.colours import ACCENT, CURVE, DATA, UNIT_COLOURS
 from ogive.results.fit import FitResult
 from ogive.solvers.samples import Samples
 

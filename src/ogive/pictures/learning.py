@@ -10,15 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from ogive.model.arrays import as_interval
 from ogive.network import Network
-from ogive.pictures.canvas import (
-    ACCENT,
-    CURVE,
-    UNIT_COLOURS,
-    draw_dots,
-    figure_of,
-    new_figure,
-    style,
-)
+from ogive.pictures.canvas import draw_dots, figure_of, new_figure, style
+from ogive.pictures.colours import ACCENT, CURVE, UNIT_COLOURS
 from ogive.results.fit import FitResult, History
 from ogive.solvers.samples import Samples
 

@@ -12,7 +12,8 @@ from matplotlib.lines import Line2D
 from ogive.model.arrays import Array
 from ogive.model.axis import Axis
 from ogive.network import Network
-from ogive.pictures.canvas import ACCENT, CURVE, DATA, new_figure
+from ogive.pictures.canvas import new_figure
+from ogive.pictures.colours import ACCENT, CURVE, DATA
 from ogive.solvers.samples import Samples
 
 MOST_PANELS = 1536

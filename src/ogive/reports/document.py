@@ -14,9 +14,9 @@ from ogive.model.arrays import Array, Rows, as_count, finite_floats
 from ogive.network import Network
 from ogive.reports.warnings import in_words
 from ogive.results.fit import FitResult, Score
-from ogive.solvers.driver import Status
 from ogive.solvers.noise import Noise
 from ogive.solvers.samples import Samples
+from ogive.solvers.status import Status
 
 MOST_SAVED_SAMPLES = 10_000
 
@@ -56,9 +56,8 @@ def read_fit(kind: type[FitResult], document: dict[str, Any], network: Network) 
     if min(rmse, max_error) < 0:
         raise ValueError("an error cannot be negative")
     score = Score(points, gaps, outliers, rmse, max_error)
-    assessment = Assessment(
-        _read_uncertainty(section["uncertainty"], network), _read_verdict(section, network)
-    )
+    uncertainty = _read_uncertainty(section["uncertainty"], network)
+    assessment = Assessment(uncertainty, _read_verdict(section, network))
     if (section["is_function"] and "samples" not in section) or network.domain is None:
         raise ValueError("a fit needs a domain, and that of a function its samples too")
     data = _read_samples(section["samples"], network, score) if "samples" in section else ()
@@ -82,10 +81,8 @@ def _read_uncertainty(entries: dict[str, Any], network: Network) -> Uncertainty:
     shapes |= {"offset": (), "weight": network.weight.shape, "slope": np.shape(network.slope)}
     stderr = (_shaped(entries["stderr"][name], shape, name)[()] for name, shape in shapes.items())
     rows = network.weight.size + 2 * network.units + 1 + network.inputs
-    roots = [
-        _shaped(entries[name], (rows, len(entries[name][0])), name)
-        for name in ["root"] + ["band_root"] * ("band_root" in entries)
-    ]
+    names = ["root"] + ["band_root"] * ("band_root" in entries)
+    roots = [_shaped(entries[name], (rows, len(entries[name][0])), name) for name in names]
     noise, freedom = (_number(entries[name], name) for name in ("noise", "freedom"))
     return Uncertainty(StandardErrors(*stderr), roots[0], roots[-1], noise, freedom)
 

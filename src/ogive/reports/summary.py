@@ -84,18 +84,14 @@ def _unit_table(fit: FitResult) -> Table:
     names = ["midpoint", "width", "height"]
     rows = [["unit", *names]]
     for unit in range(network.units):
-        row = [str(unit + 1)]
+        row, is_abrupt = [str(unit + 1)], ("width", unit) in verdict.unknown
         for name in names:
             value, error = getattr(network, name)[unit], getattr(fit.stderr, name)[unit]
             if verdict.is_approximation:
                 row.append(show_x(value))
             elif (name, unit) in verdict.unknown:
                 row.append(_UNKNOWN)
-            elif (
-                name == "midpoint"
-                and ("width", unit) in verdict.unknown
-                and error > network.width[unit]
-            ):
+            elif name == "midpoint" and is_abrupt and error > network.width[unit]:
                 row.append(f"near {show_x(value, 3)}")
             else:
                 row.append(with_error(value, error))

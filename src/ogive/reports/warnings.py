@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any, Self
 
 from ogive.inference.verdict import Caveat, Concern
-from ogive.solvers.driver import FIRST_FAILURE, STATUSES, Status
+from ogive.solvers.status import FIRST_FAILURE, STATUSES, Status
 
 _ADVICE: dict[tuple[Concern, str], str] = {
     (Concern.NOT_CONVERGED, Status.STEP_LIMIT): "the solver ran out of steps before the error had "

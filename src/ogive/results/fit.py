@@ -1,6 +1,7 @@
 """The result of a fit."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any, NamedTuple, Self
 
@@ -12,8 +13,8 @@ from ogive.inference.assessment import Assessment, assess
 from ogive.inference.uncertainty import StandardErrors, root_at_zero
 from ogive.model.arrays import Array, Rows
 from ogive.network import Network
-from ogive.solvers.driver import Status
 from ogive.solvers.samples import Samples
+from ogive.solvers.status import Status
 from ogive.solvers.task import Solution
 
 _MOST_SNAPSHOTS = 100
@@ -65,30 +66,20 @@ class History:
         return np.linspace(0, count - 1, min(count, _MOST_SNAPSHOTS)).round().astype(np.intp)
 
 
+@dataclass(eq=False, repr=False)
 class FitResult:
     """The numbers of a fit. `ogive.Fit` adds its words, its picture and its file."""
 
-    def __init__(
-        self,
-        network: Network,
-        status: Status,
-        score: Score,
-        assessment: Assessment | Callable[[], Assessment],
-        samples: Samples | None = None,
-        set_aside: Rows = _NONE,
-        history: History | None = None,
-    ) -> None:
-        self.network = network
-        self.status = status
-        """Why the solver stopped; `status.reason` says it in words."""
-        self.score, self.points, self.gaps = score, score.points, score.gaps
-        self.rmse, self.max_error = score.rmse, score.max_error
-        self.samples = samples
-        self.set_aside = set_aside
-        """The outliers, counted among the samples."""
-        self.history = history
-        """The loss after each step, and snapshots of the network. A saved fit has none."""
-        self._assessment = assessment
+    network: Network
+    status: Status  # Why the solver stopped; `status.reason` says it in words.
+    score: Score
+    _assessment: Assessment | Callable[[], Assessment]
+    samples: Samples | None = None
+    set_aside: Rows = field(default_factory=_NONE.copy)  # The outliers, counted among the samples.
+    history: History | None = None  # A saved fit has none.
+
+    def __post_init__(self) -> None:
+        self.points, self.gaps, _, self.rmse, self.max_error = self.score
 
     @classmethod
     def of(cls, solution: Solution, assess: Callable[[Any], Assessment] = assess) -> Self:

@@ -16,10 +16,10 @@ from ogive.model.arrays import Array, Flags, Rows
 from ogive.model.sigmoid_sum import Parameters
 from ogive.results.fit import FitResult
 from ogive.solvers.candidates import Candidates
-from ogive.solvers.driver import FIRST_FAILURE, STATUSES, Status
 from ogive.solvers.many.batch import Batch, Outcome
 from ogive.solvers.many.block import Block
 from ogive.solvers.solve import solution_of
+from ogive.solvers.status import FIRST_FAILURE, STATUSES, Status
 from ogive.solvers.task import Solution
 
 PER_UNIT = ("midpoint", "width", "height", "weight", "bias")
@@ -160,10 +160,8 @@ class BatchResult:
     def _assessments(self) -> tuple[StandardErrors, list[Verdict], Rows]:
         """The standard errors, the distinct verdicts, and which one each curve has."""
         shape = len(self._batch), self._every.units
-        errors = {
-            name: np.full(shape[: 1 + (name in PER_UNIT)], np.nan)
-            for name in StandardErrors._fields
-        }
+        names = StandardErrors._fields
+        errors = {name: np.full(shape[: 1 + (name in PER_UNIT)], np.nan) for name in names}
         found: list[tuple[Any, list[Verdict], Any]] = []
 
         def enter(rows: Any, stderr: StandardErrors, verdicts: list[Verdict], which: Any) -> None:

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from ogive.model.arrays import Array, Flags, Rows
-from ogive.solvers.constraints import Constraints
+from ogive.model.arrays import Array, Flags
 
 _SLACK = 1e-3  # Of a step of the last digit, for readings that were stored in single precision.
 _MOST_STEPS = 2
@@ -35,8 +34,3 @@ def shows_no_change(u: Array, y: Array, least: Array, most: Array, within: float
     turns = (moves > 0).any(axis=1) & (moves < 0).any(axis=1)
     is_flat[rows] = turns | (np.minimum(*ends) < _LASTING)
     return np.asarray(is_flat)
-
-
-def most_units(is_flat: Flags, constraints: Constraints, max_units: int) -> Rows:
-    """A flat curve gets no units, unless it needs them to get from a given offset to its level."""
-    return np.where(is_flat & ("offset" not in constraints.limits), 0, max_units)

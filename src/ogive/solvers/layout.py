@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 from ogive.compiled.arrays import Array, Flags
 
+LOWER, UPPER = range(2)  # The rows of a box: the limits of a point.
+
 
 class Layout(NamedTuple):
     """The baseline (an offset, then any slopes), the heights, the weights and the positions.

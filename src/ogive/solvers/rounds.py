@@ -20,8 +20,7 @@ _ROUGH, _FINE = 1e-4, 2.5e-7
 class Engine(Protocol):
     """A solver that holds the current fit of each of its curves, which `rows` name."""
 
-    @property
-    def noise(self) -> Noise: ...
+    noise: Noise
 
     def weigh(self, rows: Rows, weights: Array | None) -> None:
         """Give the samples further root weights, in place of any before."""

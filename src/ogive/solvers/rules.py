@@ -4,9 +4,6 @@ import math
 
 from ogive.compiled.jit import inline
 
-# Why a loop ended, in the order of `ogive.solvers.driver.Status`.
-RUNNING, CONVERGED, EXACT, PRECISE, DIVERGED = range(5)
-
 GOOD_SHARE = 0.3
 """A step is good if it gains this share of what the linearised model promised."""
 SETTLED_SHARE = 0.01

@@ -11,8 +11,7 @@ from ogive.compiled.jit import in_python
 from ogive.model.arrays import Array, Flags, Rows
 from ogive.model.axis import Axis
 from ogive.model.sigmoid_sum import SigmoidSum
-from ogive.solvers.binning import MOMENTS, bin_moments
-from ogive.solvers.curves import STATS, ZERO_DOSE, Curves, Readings
+from ogive.solvers.curves import MOMENTS, STATS, ZERO_DOSE, Curves, Readings, bin_moments
 from ogive.solvers.noise import RESOLUTION, Noise, Residuals
 from ogive.solvers.rules import scale_and_rounding
 from ogive.threads import core_count, in_threads

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from typing import Any, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ogive.model.arrays import Array, Flags, Rows
 from ogive.solvers.candidates import Candidates
@@ -31,7 +30,6 @@ _PATIENCE, _EXACT_PATIENCE = 2, 3  # How many sizes in a row may fail to pay.
 _OUTLINE_CORRELATION, _OUTLINE_ERROR = 0.4, 1e-3
 _STUCK = 0.998  # A unit that leaves this share of the squares is held back by limits.
 _SLOW_POWER = 3  # At a kink or a jump, the squares fall as a lower power of the size, for ever.
-_NEIGHBOURS, _CHANCE_RATIO = 24, 2.0  # Among so many residuals, chance may double the variance.
 _RESOLVED, _ABRUPT = 2.0, 4.0  # Weight × gap of a unit that the samples resolve, or do not.
 _PLAIN_UNITS = 2  # No smoother beats so few steps, if their residuals look like noise.
 _SMOOTHER_PLACES = 24  # With fewer, no grid is fine enough to compete.
@@ -64,9 +62,7 @@ class Search(Protocol):
         """The weighted residual at each place."""
 
 
-def choose_sizes(
-    search: Search, rows: Rows, max_units: NDArray[Any]
-) -> tuple[list[Candidates], NDArray[Any]]:
+def choose_sizes(search: Search, rows: Rows, max_units: Rows) -> tuple[list[Candidates], Any]:
     """The networks that the samples support. `max_units` has an entry for every curve.
 
     Each curve ends in one of the groups, unless it has a smoother or the engine is too small.
@@ -76,6 +72,11 @@ def choose_sizes(
     if search.is_noisy:
         groups = policy.beside_smoothers(policy.without_false_jumps(groups))
     return [group for group in groups if len(group.rows)], policy.smoothers
+
+
+def most_units(is_flat: Flags, constraints: Constraints, max_units: int) -> Rows:
+    """A flat curve gets no units, unless it needs them to get from a given offset to its level."""
+    return np.where(is_flat & ("offset" not in constraints.limits), 0, max_units)
 
 
 def largest_size(points: int) -> int:
@@ -105,7 +106,7 @@ def keeps_ridge(heights: tuple[Array, Array], squares: tuple[Any, Any], freedom:
 class _Policy:
     """Its arrays have an entry for every curve of the block."""
 
-    def __init__(self, search: Search, max_units: NDArray[Any]) -> None:
+    def __init__(self, search: Search, max_units: Rows) -> None:
         stats, self.search = search.curves.stats, search
         self.max_units = np.minimum(max_units, stats["places"] // 2)
         self.samples, self.places = stats["samples"], stats["places"]
@@ -152,9 +153,7 @@ class _Policy:
             misses[rows] = np.where(pays, 0, misses[rows] + is_miss)
         return [group.where(size[group.rows] == group.units) for group in winners]
 
-    def _progress(
-        self, last: Candidates, latest: Candidates, is_better: Flags
-    ) -> tuple[Flags, Flags]:
+    def _progress(self, last: Candidates, latest: Candidates, is_better: Flags) -> tuple[Any, Any]:
         """Whether the further units have paid and, if not, whether that speaks against more."""
         pure_error = self.pure_error[latest.rows]
         before, after = last.squares - pure_error, latest.squares - pure_error
@@ -191,7 +190,7 @@ class _Policy:
             is_abrupt[group.rows] = weight * gap[group.rows] >= _ABRUPT
         if not len(rows := np.flatnonzero(is_abrupt)):
             return groups
-        to_beat, self.score[rows] = self.score[rows] + self._unit_price(rows), np.inf
+        to_beat = self.score[rows] + 3 * np.log(self.samples[rows])  # A jump costs a further unit.
         resolved = self.steps(rows, _RESOLVED / gap[rows])
         is_abrupt[:] = False
         for group in resolved:
@@ -231,8 +230,6 @@ class _Policy:
         n = self.samples[group.rows]
         spent = -n * np.log(np.maximum(1 - self.free_count(group.units) / n, 1e-300))
         score = self.search.noise.deviance(group.squares + self.floor[group.rows], n)
-        if self.search.is_noisy and group.units and self.places.max() >= 3 * _NEIGHBOURS:
-            score += self._unit_price(group.rows) * self._local_excess(group)
         return np.asarray(score + spent * np.maximum(np.log(n), _LEAST_PRICE))
 
     def _risk(self, rows: Rows, squares: Array, parameters: Any, price: Array) -> Array:
@@ -240,26 +237,6 @@ class _Policy:
         n = self.samples[rows]
         deviance = self.search.noise.deviance(squares + self.floor[rows], n)
         return np.asarray(deviance + price * parameters * n / np.maximum(n - parameters - 1, 1e-9))
-
-    def _unit_price(self, rows: Rows) -> Array:
-        return np.asarray(3 * np.log(self.samples[rows]))
-
-    def _local_excess(self, group: Candidates) -> Array:
-        """Noise is often greater where a curve is steep. A narrow unit there must earn more.
-
-        Returns by how many times the variance around such units exceeds what chance explains.
-        """
-        rows, weight, search = group.rows, group.steps[1], self.search
-        midpoint = group.midpoints(search.constraints, search.curves.stats["origin"][rows])
-        u, places = self.search.curves.u[rows], self.places[rows, None]
-        first = np.sum(u[:, None] < midpoint[..., None], axis=2) - _NEIGHBOURS // 2
-        first = np.maximum(np.minimum(first, places - _NEIGHBOURS), 0)
-        near = np.arange(len(rows))[:, None, None], first[..., None] + np.arange(_NEIGHBOURS)
-        is_narrow = abs(weight) * np.ptp(u[near], axis=2) > _NEIGHBOURS
-        variance = (group.squares + self.floor[rows]) / self.samples[rows]
-        ratio = np.mean(self.search.misfit(group)[near] ** 2, axis=2) / variance[:, None]
-        excess = np.maximum(ratio - _CHANCE_RATIO, 0) * (is_narrow & (places >= 3 * _NEIGHBOURS))
-        return np.asarray(excess.sum(axis=1))
 
     def _correlation(self, group: Candidates) -> Array:
         return serial_correlation(self.search.misfit(group), self.places[group.rows])

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from ogive.solvers.candidates import Candidates, Networks
-from ogive.solvers.driver import STATUSES, Stretch
-from ogive.solvers.flat import most_units, shows_no_change
+from ogive.solvers.driver import Stretch
+from ogive.solvers.flat import shows_no_change
 from ogive.solvers.frame import Frame
 from ogive.solvers.layout import Layout
 from ogive.solvers.many.block import Block
@@ -14,6 +14,8 @@ from ogive.solvers.many.solve import MOST_UNITS, LaneEngine
 from ogive.solvers.rounds import ONE_CURVE
 from ogive.solvers.samples import MOST_POINTS
 from ogive.solvers.single.solve import solve_single
+from ogive.solvers.size import most_units
+from ogive.solvers.status import STATUSES
 from ogive.solvers.task import Solution, Task
 
 

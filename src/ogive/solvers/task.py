@@ -7,10 +7,11 @@ from functools import cached_property
 from ogive.model.arrays import Array
 from ogive.model.sigmoid_sum import SigmoidSum
 from ogive.solvers.constraints import Constraints
-from ogive.solvers.driver import Status, Trace
+from ogive.solvers.driver import Trace
 from ogive.solvers.noise import Residuals
 from ogive.solvers.samples import Samples
 from ogive.solvers.size import MOST_CHOSEN_UNITS
+from ogive.solvers.status import Status
 
 
 @dataclass(frozen=True, eq=False)

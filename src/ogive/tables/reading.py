@@ -189,11 +189,8 @@ def _is_index(name: str, layout: Layout) -> bool:
 
 def _is_sideways(grid: Grid) -> bool:
     widths = {len(row) for row in grid.rows[:4]}
-    return (
-        len(widths) == 1
-        and lies_sideways(len(grid.rows), widths.pop())
-        and all(all(map(is_value, kinds_of(row[1:10]))) for row in grid.rows)
-    )
+    has_values = (all(map(is_value, kinds_of(row[1:10]))) for row in grid.rows)
+    return len(widths) == 1 and lies_sideways(len(grid.rows), widths.pop()) and all(has_values)
 
 
 def _refuse_split_decimals(grid: Grid, layout: Layout, headings: list[list[str]]) -> None:

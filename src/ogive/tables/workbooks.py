@@ -19,6 +19,7 @@ MAX_CELLS = 50_000_000
 _EPOCH = datetime(1899, 12, 31)
 _FAR_COLUMN = re.compile(rb' r="([A-Z]{2,3})\d+"[^>/]*>')
 _FAR_ROW = re.compile(rb' r="[A-Z]+(\d{4,10})"[^>/]*>')
+_DAMAGE = CalamineError, zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError
 
 
 def read_sheets(data: bytes, sheet: str | int | None) -> Iterator[tuple[str, Grid]]:
@@ -34,14 +35,7 @@ def read_sheets(data: bytes, sheet: str | int | None) -> Iterator[tuple[str, Gri
         for name in names if sheet is None else [_find(sheet, names)]:
             cells = book.get_sheet_by_name(name, load_merged_cells=False)
             yield name, _to_grid(cells.to_python(skip_empty_area=False))
-    except (
-        CalamineError,
-        zipfile.BadZipFile,
-        zlib.error,
-        EOFError,
-        OSError,
-        RuntimeError,
-    ) as error:
+    except _DAMAGE as error:
         cause = " ".join(str(error).split())
         raise ValueError(f"is a broken workbook, or not a workbook ({cause})") from None
 

@@ -8,7 +8,7 @@ from ogive.compiled.jit import inline, kernel, subroutine
 from ogive.compiled.lanes import load, spread, store, total
 from ogive.compiled.sigmoid import sigmoid, sigmoid_slope
 from ogive.solvers.layout import Layout
-from ogive.solvers.rules import DIVERGED, RUNNING
+from ogive.solvers.status import DIVERGED, RUNNING
 
 BLOCK = 256
 """Samples taken at once, so that their units' values stay in the cache."""

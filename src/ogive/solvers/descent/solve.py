@@ -11,8 +11,9 @@ from ogive.model.arrays import Array, as_count, as_generator, finite_floats
 from ogive.model.axis import Axis
 from ogive.model.sigmoid_sum import Parameters, SigmoidSum
 from ogive.solvers.descent import kernels as descent
-from ogive.solvers.driver import Status, drive
+from ogive.solvers.driver import drive
 from ogive.solvers.layout import Layout
+from ogive.solvers.status import Status
 from ogive.solvers.task import Solution, Task
 
 MOST_STEPS = 10_000_000
@@ -102,9 +103,8 @@ class _Run:
         self.poor_loss = max(self.loss, self.loss_of_zero)
 
     def advance(self, losses: Array) -> tuple[int, int]:
-        taken, code = descent.descend(
-            self.training, self.rate, self.is_adam, self.done, _CEILING * self.poor_loss, losses
-        )
+        settings = self.rate, self.is_adam, self.done, _CEILING * self.poor_loss
+        taken, code = descent.descend(self.training, *settings, losses)
         self.done += taken
         if taken:
             self.loss = float(losses[taken - 1])

@@ -7,7 +7,7 @@ import numpy as np
 
 from ogive.solvers.function.minimax import Curve, Trial, descend, level
 from ogive.solvers.single.problem import Problem
-from ogive.solvers.single.refine import PROJECT, Candidate, distinct, least, scout
+from ogive.solvers.single.refine import PROJECT, Candidate, least, scout, unlike
 from ogive.solvers.single.search import Search
 from ogive.solvers.single.starts import best_grid
 
@@ -90,7 +90,7 @@ def _growth(curve: Curve, most: int, tolerance: float | None) -> Iterator[tuple[
         width, proposals = _breadth(units)
         beam = Search(problem).grow(_moved(problem, beam), units, width, proposals)
         rivals = [descend(problem, each, _STEADY) for each in (*beam, best_grid(problem, units))]
-        beam = distinct(rivals)[:width]
+        beam = unlike(rivals)[:width]
         yield problem, beam
 
 
@@ -126,7 +126,7 @@ def _one_fewer(
     if units < 1:
         return None
     problem = curve.pose(found.candidate.point, units, found.candidate.height_limit)
-    beam = distinct([_shrunk(problem, found.candidate), *_moved(problem, beams.get(units, []))])
+    beam = unlike([_shrunk(problem, found.candidate), *_moved(problem, beams.get(units, []))])
     if smaller := _within(curve, problem, beam, tolerance):
         return smaller
     if units > _MANY_UNITS or _error(problem, beam[0]) > _HOPE * tolerance:
@@ -151,7 +151,7 @@ def _shrunk(problem: Problem, parent: Candidate) -> Candidate:
 
 def _rearranged(problem: Problem, beam: Beam) -> Beam:
     """Look in the neighbouring valleys: move single units far, then all of them a little."""
-    beam = distinct([descend(problem, each, *_THOROUGH) for each in distinct(beam)[:2]])
+    beam = unlike([descend(problem, each, *_THOROUGH) for each in unlike(beam)[:2]])
     search, units = Search(problem), problem.frame.units(beam[0].point)
     best = search.rearrange(beam[0], moves=min(6, 2 * units, 100 // units))
     # The seed is fixed, so the same function always gives the same network.
@@ -162,7 +162,7 @@ def _rearranged(problem: Problem, beam: Beam) -> Beam:
         weight, midpoint = problem.frame.shapes(best.point)
         shapes = weight * np.exp(stretch), midpoint + 2 * shift / np.maximum(weight, 1)
         best = least([best, descend(problem, search.reshaped(best, *shapes), _STEADY)])
-    return distinct([best, *beam])
+    return unlike([best, *beam])
 
 
 def _moved(problem: Problem, beam: Beam) -> Beam:

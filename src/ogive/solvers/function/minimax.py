@@ -85,9 +85,7 @@ class Curve:
         return abs(network.at_u(u) - self.proxy.at_u(u, self.origin)) / self.frame.scale
 
     def _to_u(self, t: Array) -> Array:
-        return np.unique(
-            np.clip(self.frame.centre + self.frame.reach * t, *self.frame.samples.span)
-        )
+        return np.unique((self.frame.centre + self.frame.reach * t).clip(*self.frame.samples.span))
 
 
 def jitter(heights: Array) -> float:

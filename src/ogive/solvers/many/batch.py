@@ -15,15 +15,15 @@ from ogive.model.axis import Axis
 from ogive.solvers.candidates import Candidates, Networks
 from ogive.solvers.constraints import Constraints
 from ogive.solvers.curves import LARGEST_VALUE, Readings
-from ogive.solvers.driver import FIRST_FAILURE, Status
-from ogive.solvers.flat import most_units, shows_no_change
+from ogive.solvers.flat import shows_no_change
 from ogive.solvers.layout import Layout
 from ogive.solvers.many.block import Block
 from ogive.solvers.many.solve import MOST_UNITS, LaneEngine
 from ogive.solvers.noise import Noise
 from ogive.solvers.samples import Samples, gaps_of
 from ogive.solvers.single.solve import solve_single
-from ogive.solvers.size import MOST_CHOSEN_UNITS
+from ogive.solvers.size import MOST_CHOSEN_UNITS, most_units
+from ogive.solvers.status import FIRST_FAILURE, Status
 from ogive.solvers.task import Solution, Task
 from ogive.threads import in_threads
 

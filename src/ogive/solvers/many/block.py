@@ -36,13 +36,13 @@ class Block:
     def descend(self, start: Candidates, effort: levenberg.Effort) -> Candidates:
         """Improve the candidates, in place."""
         if len(start.rows):
-            levenberg.descend(self.curves, *self._room(start), effort, *start[1:3], start.outcomes)
+            levenberg.descend(self.curves, *self._room(start), effort, start)
         return start
 
     def propose(self, parents: Candidates, slot: int, count: int, gaps: int) -> Array:
         """The weights and positions of units for a slot, with shape (count, 2, curves)."""
         found, catalogue = np.empty((count, len(parents.rows), 3)), starts.new_catalogue(gaps)
-        starts.propose(self.curves, *self._room(parents), catalogue, slot, *parents[1:3], found)
+        starts.propose(self.curves, *self._room(parents), catalogue, slot, parents, found)
         return found[..., [starts.WEIGHT, starts.POSITION]].swapaxes(1, 2)
 
     def midpoints(self, found: Candidates) -> Array:
@@ -81,10 +81,8 @@ class Block:
 
     def _model(self, layout: Layout) -> Model:
         if layout.units not in self._models:
-            box, anchored = (
-                self.constraints.box(layout.units),
-                self.constraints.is_anchored(layout.units),
-            )
+            box = self.constraints.box(layout.units)
+            anchored = self.constraints.is_anchored(layout.units)
             lower, upper = box[..., : layout.first_weight].swapaxes(0, 1)
             is_bounded = ((lower < upper) & (np.isfinite(lower) | np.isfinite(upper))).any().item()
             self._models[layout.units] = Model(layout, box, anchored.astype(float), is_bounded)

@@ -10,10 +10,10 @@ from ogive.solvers.many.block import Block
 from ogive.solvers.many.search import FULL, SCOUT, best_of_size, larger, least
 from ogive.solvers.noise import Residuals
 from ogive.solvers.rounds import fit_in_rounds
-from ogive.solvers.rules import CONVERGED, RUNNING
 from ogive.solvers.samples import MOST_POINTS
 from ogive.solvers.scatter import looks_like_noise
 from ogive.solvers.size import ENOUGH, choose_sizes, keeps_ridge
+from ogive.solvers.status import CONVERGED, RUNNING
 
 MOST_UNITS = 6
 """Beyond this, the search and the QR factorisation of the engine for one curve pay."""

@@ -10,8 +10,12 @@ from ogive.compiled.jit import in_python
 from ogive.model.arrays import Array
 from ogive.solvers import rules
 from ogive.solvers.several.table import Table
+from ogive.solvers.status import CONVERGED, EXACT, PRECISE, RUNNING
 
 _next_damping, _is_negligible = in_python(rules.next_damping), in_python(rules.is_negligible)
+
+FINEST = 1e-7
+"""An error, in standard deviations of y, below which the normal equations allow little more."""
 
 _STEPS_PER_UPDATE = 3  # The parameters need so many to follow new decays.
 _FIRST_DAMPING = 0.1  # Times the length of the residual.
@@ -78,7 +82,7 @@ class EvidenceDescent:
 
     def advance(self, losses: Array) -> tuple[int, int]:
         if self.error <= _EXACT:
-            return 0, rules.EXACT
+            return 0, EXACT
         updates = self.steps >= self.plan.first_update and self.steps % _STEPS_PER_UPDATE == 0
         gram = self.gram(0.0 if updates else self._damping**2)
         if updates:
@@ -92,8 +96,8 @@ class EvidenceDescent:
         is_small = _is_negligible(gain, before, tolerance, self.steps)
         self._small_gains = self._small_gains + 1 if is_small else 0
         if self._small_gains <= _STEPS_PER_UPDATE:
-            return 1, rules.RUNNING
-        return 1, rules.PRECISE if is_precise else rules.CONVERGED
+            return 1, RUNNING
+        return 1, PRECISE if is_precise else CONVERGED
 
     def gram(self, damping: float = 0.0) -> Array:
         """JᵀJ, only as exact as it need be under the decay and this damping.

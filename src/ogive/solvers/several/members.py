@@ -6,13 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ogive.model.arrays import Array
-from ogive.solvers.driver import Status, Stretch, Trace, drive
+from ogive.solvers.driver import Stretch, Trace, drive
 from ogive.solvers.layout import Layout
-from ogive.solvers.several.evidence import EvidenceDescent, Plan, posterior
+from ogive.solvers.several.evidence import FINEST, EvidenceDescent, Plan, posterior
 from ogive.solvers.several.table import Table
-
-FINEST = 1e-7
-"""An error, in standard deviations of y, below which the normal equations allow little more."""
+from ogive.solvers.status import Status
 
 _MOST_STEPS, _MOST_LONG_STEPS = 300, 40  # On part of a long table, and then on all of it.
 _STEEPNESS, _FIRST_HEIGHT = 2.5, 0.1  # A new unit bends within the data, and changes little yet.

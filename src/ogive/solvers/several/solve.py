@@ -12,14 +12,8 @@ from ogive.solvers.noise import Residuals
 from ogive.solvers.rounds import ONE_CURVE, fit_in_rounds
 from ogive.solvers.samples import Samples
 from ogive.solvers.several.blas import one_blas_thread
-from ogive.solvers.several.evidence import Plan
-from ogive.solvers.several.members import (
-    FINEST,
-    Member,
-    continued,
-    from_random_start,
-    without_dead_units,
-)
+from ogive.solvers.several.evidence import FINEST, Plan
+from ogive.solvers.several.members import Member, continued, from_random_start, without_dead_units
 from ogive.solvers.several.table import Table
 from ogive.solvers.task import Solution, Task
 

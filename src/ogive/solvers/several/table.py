@@ -120,9 +120,8 @@ class Table:
         """The inverse of `network`, for a network on any origin."""
         weight, bias, height, offset, slope = network.centred
         centre = self.centre + np.subtract(self.axis.origin, network.origin)
-        baseline = np.append(
-            offset + height.sum() / 2 + slope @ centre - self.level, slope * self.spread
-        )
+        level = offset + height.sum() / 2 + slope @ centre - self.level
+        baseline = np.append(level, slope * self.spread)
         scale = self.scale or np.inf
         linear = baseline[: self.terms] / scale, height / scale
         return Layout.join(*linear, np.ravel(weight * self.spread), bias + weight @ centre)

@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ogive.model.arrays import Array
-from ogive.solvers.driver import STATUSES, Status, Stretch, Trace, drive
+from ogive.solvers.driver import Stretch, Trace, drive
 from ogive.solvers.rules import PRECISE_ERROR
 from ogive.solvers.single.kernels import levenberg
 from ogive.solvers.single.problem import Problem
+from ogive.solvers.status import STATUSES, Status
 
 _LEAST_RIDGE_ERROR = 1e-16  # In ranges of y. The ridge is never below that of such an error.
 _DISTINCT = 1.01  # Candidates whose losses differ by less have reached the same valley.
@@ -113,7 +114,7 @@ def scout(problem: Problem, start: Candidate, effort: Effort = SCOUT) -> Candida
     return run.outcome(STATUSES[code], (Stretch(np.array([run.loss]), run.point),))
 
 
-def distinct(candidates: list[Candidate]) -> list[Candidate]:
+def unlike(candidates: list[Candidate]) -> list[Candidate]:
     """Best first, without those that have reached the same valley."""
     kept: list[Candidate] = []
     for candidate in sorted(candidates, key=lambda candidate: candidate.loss):

@@ -3,21 +3,12 @@
 import numpy as np
 
 from ogive.model.arrays import Array
-from ogive.solvers.driver import Status
 from ogive.solvers.rules import PRECISE_ERROR
 from ogive.solvers.single.problem import Problem
-from ogive.solvers.single.refine import (
-    FIRM,
-    FULL,
-    PROJECT,
-    Candidate,
-    distinct,
-    least,
-    refine,
-    scout,
-)
+from ogive.solvers.single.refine import FIRM, FULL, PROJECT, Candidate, least, refine, scout, unlike
 from ogive.solvers.single.starts import Proposer, best_grid, scattered, start_at
 from ogive.solvers.size import sizes
+from ogive.solvers.status import Status
 
 FEW_UNITS = 8
 """Up to this size each unit has a job of its own, and a wide search pays."""
@@ -35,9 +26,7 @@ class Search:
     """Adds, moves and removes units. A descent alone ends in the nearest valley."""
 
     def __init__(self, problem: Problem) -> None:
-        self.problem = problem
-        self.frame = problem.frame
-        self.proposer = Proposer(problem)
+        self.problem, self.frame, self.proposer = problem, problem.frame, Proposer(problem)
 
     def empty(self) -> Candidate:
         """The baseline alone."""
@@ -53,7 +42,7 @@ class Search:
                 parent = scout(self.problem, self._extensions(parent, 1)[0], PROJECT)
             starts = self._extensions(parent, max(proposals - rank, 1))
             children += [scout(self.problem, start) for start in starts]
-        return distinct(children)[:width]
+        return unlike(children)[:width]
 
     def rearrange(self, best: Candidate, moves: int) -> Candidate:
         """Take out one unit at a time and place it anew, for as long as that helps."""
@@ -90,21 +79,16 @@ class Search:
     def shrink(self, parent: Candidate) -> Candidate:
         """The best network found with one unit fewer."""
         shapes = self.frame.shapes(parent.point)
-        starts = [
-            self.reshaped(parent, *(np.delete(each, slot) for each in shapes))
-            for slot in self._by_usefulness(parent)[:2]
-        ]
-        return least([scout(self.problem, start) for start in starts])
+        smaller = (np.delete(shapes, slot, axis=1) for slot in self._by_usefulness(parent)[:2])
+        return least([scout(self.problem, self.reshaped(parent, *each)) for each in smaller])
 
     def reshaped(self, parent: Candidate, weight: Array, midpoint: Array) -> Candidate:
         return parent._replace(point=self.frame.point(weight, midpoint))
 
     def _extensions(self, parent: Candidate, count: int) -> list[Candidate]:
-        weight, midpoint = self.frame.shapes(parent.point)
-        return [
-            self.reshaped(parent, np.append(weight, w), np.append(midpoint, m))
-            for w, m in self.proposer.propose(parent, len(weight), len(weight) + 1, count)
-        ]
+        shapes, units = np.array(self.frame.shapes(parent.point)), self.frame.units(parent.point)
+        proposed = self.proposer.propose(parent, units, units + 1, count)
+        return [self.reshaped(parent, *np.column_stack([shapes, each])) for each in proposed]
 
     def _swaps(self, parent: Candidate, slot: int) -> list[Candidate]:
         """Units with limits of their own may each have taken the other's job."""

@@ -7,7 +7,6 @@ import numpy as np
 
 from ogive.model.arrays import Array, Rows
 from ogive.solvers.candidates import Candidates
-from ogive.solvers.driver import Status
 from ogive.solvers.frame import Frame
 from ogive.solvers.noise import Residuals
 from ogive.solvers.rounds import ONE_CURVE, fit_in_rounds
@@ -17,6 +16,7 @@ from ogive.solvers.single.search import FEW_UNITS, Search, best_of_size, breadth
 from ogive.solvers.single.starts import best_grid, start_at
 from ogive.solvers.size import MOST_CHOSEN_UNITS, NO_WORSE, choose_sizes, keeps_ridge
 from ogive.solvers.smoother import grid
+from ogive.solvers.status import Status
 from ogive.solvers.task import Solution, Task
 
 _GREATEST_HEIGHTS = 1e5  # In ranges of y. Beyond this, rounding undoes what they gain.
@@ -72,7 +72,6 @@ class _Engine:
         best = refine(problem, shrunk._replace(height_limit=_GREATEST_HEIGHTS), FULL)
         heights = self.frame.heights(shrunk.point), self.frame.heights(best.point)
         squares = shrunk.squares + problem.pure_error, best.squares + problem.pure_error
-
         freedom = problem.samples - self.constraints.free_count(len(heights[0]))
         is_worse = best.loss >= NO_WORSE * shrunk.loss
         if is_worse or (problem.is_noisy and keeps_ridge(heights, squares, freedom)):

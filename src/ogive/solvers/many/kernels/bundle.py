@@ -79,9 +79,8 @@ def enter(
         vectors[LOWER, k + units, lane] = min(max(-steepest if side else flattest, least), most)
         vectors[UPPER, k + units, lane] = min(max(-flattest if side else steepest, least), most)
     for j in range(size):
-        vectors[TRIAL, j, lane] = min(
-            max(point[j], vectors[LOWER, j, lane]), vectors[UPPER, j, lane]
-        )
+        least, most = vectors[LOWER, j, lane], vectors[UPPER, j, lane]
+        vectors[TRIAL, j, lane] = min(max(point[j], least), most)
 
 
 @inline

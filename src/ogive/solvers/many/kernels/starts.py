@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from ogive.compiled.arrays import FIRST, WIDTH, Array, Rows, aligned_zeros
+from ogive.compiled.arrays import FIRST, WIDTH, Array, aligned_zeros
 from ogive.compiled.jit import inline, kernel, merged
 from ogive.compiled.lanes import Lanes, clamp, get, if_less, lane, load, magnitude, put, spread
+from ogive.solvers.candidates import Candidates
 from ogive.solvers.curves import ROOT_WEIGHT, Curves, U
 from ogive.solvers.many.kernels.bundle import (
     CHANGE,
@@ -46,15 +47,15 @@ def propose(
     bundle: Bundle,
     catalogue: Array,
     slot: int,
-    rows: Rows,
-    points: Array,
-    proposals: Array,
+    fits: Candidates,
+    out: Array,
 ) -> None:
     """For each point, the best few units to take the place of unit `slot`, unlike each other.
 
-    `proposals` has the shape (proposals, points, 3). A missing one has a gain of −∞.
+    `out` has the shape (proposals, points, 3). A missing one has a gain of −∞.
     """
-    count, size, own = model.layout.first_weight, points.shape[1], model.layout.terms + slot
+    (terms, _, count, _, size), rows, points, _ = fits
+    own = terms + slot
     vectors, gaps = bundle.vectors, (catalogue.shape[1] // 2 - _BROAD) // 2
     for first in range(0, len(rows), WIDTH):
         filled, most_gaps = min(WIDTH, len(rows) - first), FIRST
@@ -74,12 +75,12 @@ def propose(
             put(vectors, CHANGE, j, spread(0.0) if j == own else is_free)
         orthogonalise(bundle, count, size, _RANK_TOLERANCE)
         listed = _list_units(model, bundle, catalogue, own, gaps, most_gaps)
-        for turn in range(len(proposals)):
+        for turn in range(len(out)):
             weight, position, gain = _take_best(catalogue, listed)
             for each in range(filled):
-                proposals[turn, first + each, WEIGHT] = lane(weight, each)
-                proposals[turn, first + each, POSITION] = lane(position, each)
-                proposals[turn, first + each, GAIN] = lane(gain, each)
+                out[turn, first + each, WEIGHT] = lane(weight, each)
+                out[turn, first + each, POSITION] = lane(position, each)
+                out[turn, first + each, GAIN] = lane(gain, each)
 
 
 @merged

@@ -7,19 +7,11 @@ import numpy as np
 
 from ogive.compiled.arrays import FIRST, Array
 from ogive.compiled.jit import kernel, merged, subroutine
-from ogive.solvers.rules import (
-    CONVERGED,
-    EXACT,
-    GOOD_SHARE,
-    PRECISE,
-    RUNNING,
-    SETTLED_SHARE,
-    is_negligible,
-    next_damping,
-)
+from ogive.solvers.rules import GOOD_SHARE, SETTLED_SHARE, is_negligible, next_damping
 from ogive.solvers.single.kernels.linearise import linearise, reflect_residual, take_step
 from ogive.solvers.single.kernels.projection import Model, project, write_residual
 from ogive.solvers.single.kernels.qr import System, back_substitute, dot, factor, reflect
+from ogive.solvers.status import CONVERGED, EXACT, PRECISE, RUNNING
 
 # What a run remembers between blocks of steps.
 DAMPING, RIDGE, LOSS, SQUARES, STEPS, TRIALS, SMALL_GAINS = range(7)

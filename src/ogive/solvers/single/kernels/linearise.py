@@ -13,14 +13,8 @@ from ogive.compiled.jit import inline, kernel, subroutine
 from ogive.compiled.lanes import load, spread, store
 from ogive.compiled.sigmoid import sigmoid_slope, unit_value
 from ogive.solvers.curves import ROOT_WEIGHT, U
-from ogive.solvers.single.kernels.projection import (
-    LOWER,
-    UPPER,
-    Model,
-    is_held,
-    project,
-    write_residual,
-)
+from ogive.solvers.layout import LOWER, UPPER
+from ogive.solvers.single.kernels.projection import Model, is_held, project, write_residual
 from ogive.solvers.single.kernels.qr import System, dot, factor, reflect, reflect_four
 
 SPARE_COLUMNS = 5

@@ -9,10 +9,9 @@ from ogive.compiled.jit import inline, merged, subroutine
 from ogive.compiled.lanes import load, spread, store, total
 from ogive.compiled.sigmoid import unit_value
 from ogive.solvers.curves import ROOT_WEIGHT, U, Y
-from ogive.solvers.layout import Layout
+from ogive.solvers.layout import LOWER, UPPER, Layout
 from ogive.solvers.single.kernels.qr import System, back_substitute, factor
 
-LOWER, UPPER = range(2)
 _HELD, _SOLUTION = range(2)
 
 

@@ -22,11 +22,8 @@ class System(NamedTuple):
 
 
 def new_system(columns: int, rows: int) -> System:
-    return System(
-        aligned_zeros(columns, padded(rows)),
-        aligned_zeros(columns, columns),
-        aligned_zeros(columns),
-    )
+    matrix, triangle = aligned_zeros(columns, padded(rows)), aligned_zeros(columns, columns)
+    return System(matrix, triangle, aligned_zeros(columns))
 
 
 @subroutine
