@@ -148,7 +148,7 @@ def test_fit_and_all_that_follows_from_it(tmp_path):
 
 def _polynomial(rng, x, y):
     domain = np.sort(np.nan_to_num(rng.choice(x, 2)))
-    return ogive.from_polynomial(y[:6], domain, tol=pick(rng, *SIZES) * abs(y[0]))(domain)
+    return ogive.from_polynomial(y[:6], domain, tol=pick(rng, *SIZES) * abs(float(y[0])))(domain)
 
 
 def _function(rng, x, y):

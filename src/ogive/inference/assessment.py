@@ -53,7 +53,7 @@ def assess(solution: Solution) -> Assessment:
     evidence = Evidence(*model, task.samples.noise, solution.residuals, spent)
     observation, effective, _, freedom = (np.ravel(each)[0].item() for each in evidence.noise)
     if ridge is None:
-        prior = min(effective / scale, 1.0) / (_VAGUE * [1, scale, 1, 1])
+        prior = np.clip(effective / scale, 1e-16, 1.0) / (_VAGUE * [1, scale, 1, 1])
         shrunk = covariance_root(*model, np.repeat(prior, counts))
     rows = 0, slice(3 * units + 2)
     roots = evidence.root[rows], scaled(shrunk[rows], effective / scale)

@@ -31,13 +31,15 @@ def linearise(
     for first in range(0, len(points), WIDTH):
         filled = min(WIDTH, len(points) - first)
         for each in range(filled):
-            table, origin = curves.table[first + each], curves.stats[first + each]["origin"]
+            table, stats = curves.table[first + each], curves.stats[first + each]
             for i in range(places):
-                samples[U, i, each] = table[U, i] - origin
+                samples[U, i, each] = table[U, i] - stats["origin"]
                 samples[ROOT_WEIGHT, i, each] = table[ROOT_WEIGHT, i]
             for j in range(size):
                 vectors[TRIAL, j, each] = points[first + each, j]
                 vectors[CHANGE, j, each] = kinds[_FREE, j]
+            for j in range(1, layout.terms):  # The slope's column could overflow when squared.
+                vectors[CHANGE, j, each] *= stats["scale"] / (stats["high"] - stats["low"])
         _fill_columns(layout, kinds, bundle, places)
         orthogonalise(bundle, size, size, _RANK_TOLERANCE)
         for j in range(size):
@@ -49,7 +51,8 @@ def linearise(
                 put(inverse, j, k, entry / get(triangle, k, k))
                 length += magnitude(get(inverse, j, k)) * get(vectors, SPARE, j)
             for k in range(size):
-                put(inverse, j, k, if_less(length, most, get(inverse, j, k), np.inf))
+                entry = get(inverse, j, k) * get(vectors, CHANGE, j)
+                put(inverse, j, k, if_less(length, most, entry, np.inf))
                 for each in range(filled):
                     roots[first + each, j, k] = inverse[j, k, each]
 
