@@ -97,11 +97,11 @@ def fit_many(
         raise ValueError(f"flat must be a range of y, 0 or more, not {flat!r:.40}")
 
     curves = np.moveaxis(y, along, -1)
-    # A copy, since the statistics come later and must not see changes to the user's array.
-    rows = np.array(curves, order="C").reshape(math.prod(curves.shape[:-1]), y.shape[along])
+    source = curves.reshape(math.prod(curves.shape[:-1]), y.shape[along])
+    rows = np.empty(source.shape, source.dtype)  # Statistics come later, when y may have changed.
     has_own_origins = is_centred and not is_x_shared
     batch = Batch(x, rows, noise, x_axis, has_own_origins, constraints, units, max_units, flat)
-    outcome = solve_batch(batch, threads, progress or (lambda count: None))
+    outcome = solve_batch(batch, source, threads, progress or (lambda count: None))
     return Fits(curves.shape[:-1], batch, outcome, threads)
 
 

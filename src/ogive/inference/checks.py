@@ -1,7 +1,8 @@
 """The checks behind a verdict, on a block of fits of one size."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -33,6 +34,7 @@ _GUESSED_HEIGHT = 0.05  # Without a plateau, a larger relative error is itself a
 _AT_BOUND = 1e-9  # Relative. The solver's scaling rounds a value that rests on a bound.
 
 _STEP = ("midpoint", "width", "height")
+_dot = partial(np.einsum, "ij,ij->i")  # Unlike vecdot, it is quick with curves innermost.
 
 
 class Evidence:
@@ -215,10 +217,6 @@ def _a_bend_would_do(evidence: Evidence) -> Flags:
         first = first / np.sqrt(_dot(first, first))[:, None]
         left, *columns = (each - first * _dot(each, first)[:, None] for each in (left, *columns))
     return np.asarray(_dot(left, left) - evidence.squares < _AS_GOOD * evidence.variance)
-
-
-def _dot(left: Array, right: Array) -> Any:
-    return np.einsum("ij,ij->i", left, right)
 
 
 def _has_structure(evidence: Evidence) -> Flags:

@@ -93,7 +93,7 @@ class Networks(NamedTuple):
 
     @classmethod
     def empty(cls, curves: int, layout: Layout) -> "Networks":
-        points, outcomes = np.full((curves, layout.size), np.nan), np.full((curves, 3), np.inf)
+        points, outcomes = np.empty((curves, layout.size)), np.empty((curves, 3))
         every = Candidates(layout, np.arange(curves), points, outcomes)
         return cls(every, np.zeros(curves, np.intp), np.zeros(curves))
 

@@ -56,6 +56,7 @@ class Batch:
         threads: int,
         cost: int,
         collect: Callable[[Any], object] = lambda result: None,
+        source: NDArray[Any] | None = None,
     ) -> None:
         """Do a job on all curves. One that costs more time or memory gets smaller blocks."""
         count, points, memory = len(self), self.y.shape[1], threading.local()
@@ -66,6 +67,8 @@ class Batch:
         @np.errstate(all="ignore")  # The numbers of a bad curve may be anything.
         def on_block(start: int) -> Any:
             rows = slice(start, start + size)
+            if source is not None:
+                self.y[rows] = source[rows]
             return job(self._block(rows, memory), rows)
 
         in_threads(on_block, range(0, count, size), threads, collect)
@@ -107,8 +110,10 @@ class Outcome(NamedTuple):
     solutions: dict[int, Solution]  # Of the curves that went to the engine for one curve.
 
 
-def solve_batch(batch: Batch, threads: int, report: Callable[[int], object]) -> Outcome:
-    """`report` is told how many curves have been finished since it was last called."""
+def solve_batch(
+    batch: Batch, y: NDArray[Any], threads: int, report: Callable[[int], Any]
+) -> Outcome:
+    """Copy y into the batch, and fit it. `report` is told the count of newly finished curves."""
     units, constraints, is_flat = batch.units, batch.constraints, np.zeros(len(batch), dtype=bool)
     layout = Layout.of(constraints.terms, MOST_UNITS if units is None else units)
     networks = Networks.empty(len(batch), layout)
@@ -117,6 +122,7 @@ def solve_batch(batch: Batch, threads: int, report: Callable[[int], object]) -> 
 
     def fit_block(block: Block, rows: slice) -> int:
         own, stats, (u, y, _) = networks.view(rows), block.stats, block.readings
+        own.every.points[:], own.every.outcomes[:] = np.nan, np.inf
         own.origin[:], own.every.code[:] = stats["origin"], _failures(block, units)
         is_flat[rows] = shows_no_change(u, y, stats["least"], stats["most"], batch.flat)
         most, is_left = most_units(is_flat[rows], constraints, cap), own.every.code < FIRST_FAILURE
@@ -128,7 +134,7 @@ def solve_batch(batch: Batch, threads: int, report: Callable[[int], object]) -> 
         return len(y) - int(is_left.sum())
 
     cost = _CHOICE_COST if units is None else max(units - 1, 1) ** 2
-    batch.for_blocks(fit_block, threads, cost * _ROUNDS_COST**batch.noise.follows_fit, report)
+    batch.for_blocks(fit_block, threads, cost * _ROUNDS_COST**batch.noise.follows_fit, report, y)
     solutions = {}
     for row in sorted(left):
         networks.every.points[row], networks.every.code[row] = np.nan, Status.BAD_VALUES.code

@@ -40,7 +40,8 @@ class Problem:
         self.samples, self.pure_error = int(stats["samples"]), float(stats["pure_error"])
         u, y, root_weight = curves.table[0, :, : stats["places"]]
         self.t, self.y = (u - frame.centre) / frame.reach, (y - frame.level) / frame.scale
-        self.root_weight, self.rounding = root_weight * stats["scale"], frame.samples.scale[1]
+        self.root_weight = root_weight / (1 / stats["scale"])  # Equal weights are then exactly 1.
+        self.rounding = frame.samples.scale[1]
         self.table = aligned_zeros(3, padded(len(u)))
         self.table[:, : len(u)] = self.t, self.y, self.root_weight
         self._rooms: dict[int, _Room] = {}
