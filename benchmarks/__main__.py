@@ -12,6 +12,7 @@ NAMES = [
     "evaluation",
     "startup",
     "noisy",
+    "coverage",
     "long",
     "studies",
     "reading",

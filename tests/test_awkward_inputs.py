@@ -78,6 +78,10 @@ def awkward_options(rng, x, y):
             {"bias": (-1, 1)},
         ),
     }
+    if (x < 0).any() and rng.random() < 0.8:  # That is always refused.
+        del options["xscale"]
+    if 3 * options["units"] >= len(x) and rng.random() < 0.8:
+        del options["units"]
     return {
         name: value
         for name, value in options.items()

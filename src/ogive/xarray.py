@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ogive.extras import needs
-from ogive.fitting.fits import SUMMARY, Fits
+from ogive.fitting.fits import SUMMARY, Fits, midpoint_ends
 from ogive.fitting.many import fit_many
 from ogive.inference.verdict import Concern
 from ogive.solvers.size import largest_size
@@ -27,6 +27,7 @@ def fit(
     *,
     x: str | xr.DataArray | None = None,
     sigma: Any = None,
+    trials: Any = None,
     max_units: int | None = None,
     **options: Any,
 ) -> xr.Dataset:
@@ -38,7 +39,7 @@ def fit(
     dim : the dimension along which a curve runs.
     units : the number of sigmoids. By default, for each curve as many as its data support.
     x : a coordinate's name or a DataArray, of numbers or dates. By default, the coordinate `dim`.
-    sigma : one number, one for each point along `dim`, or a DataArray.
+    sigma, trials : one number, one for each point along `dim`, or a DataArray.
     max_units : a limit on the size that is chosen. A lazy result needs its shape in advance, so the
         dimension "unit" has this length, or else room for as many as the points allow.
     options : those of `ogive.fit_many`.
@@ -66,12 +67,12 @@ def fit(
         if x is not None and x not in array.coords:
             raise ValueError(f"there is no coordinate {x!r:.40}; there are {list(array.coords)}")
         x = array[x or dim]
-    shared, own = _split(array, dim, x=x, sigma=sigma)
+    shared, own = _split(array, dim, x=x, sigma=sigma, trials=trials)
     inputs = [array, *own.values()]
     if any(each.chunks for each in inputs):
         inputs = _with_whole_curves(inputs, dim)
         options = {"threads": 1} | options  # Dask has threads of its own.
-    max_units = largest_size(array.sizes[dim]) if max_units is None else max_units
+    max_units = int(largest_size(array.sizes[dim])) if max_units is None else max_units
     options |= {"units": units, "max_units": max_units, **shared}
 
     def fit_block(y: NDArray[Any], *others: NDArray[Any]) -> dict[str, NDArray[Any]]:
@@ -139,7 +140,8 @@ def _with_whole_curves(arrays: list[xr.DataArray], dim: str) -> list[xr.DataArra
 def _variables(fits: Fits) -> dict[str, NDArray[Any]]:
     found = {name: getattr(fits, name) for name in fits.names}
     found |= {f"{name}_stderr": getattr(fits.stderr, name) for name in fits.names}
-    found |= {name: getattr(fits, name) for name in SUMMARY}
+    found |= {name: getattr(fits, name) for name in (*SUMMARY, "noise")}
+    found |= {f"midpoint_{end}": values for end, values in midpoint_ends(fits).items()}
     if fits.axis.scale == "date":  # Files of dates are read back in nanoseconds.
         dates, (first, last) = fits.midpoint, _NANOSECOND_DATES
         in_range = np.where((first < dates) & (dates < last), dates, np.datetime64("NaT", "us"))

@@ -76,7 +76,7 @@ def test_ragged_groups_with_dates_and_sigma():
     table = pd.concat([LONG[:2], LONG[12:], extra]).assign(sd=0.02)
     table["time"] = (pd.Timestamp("2024-05-01") + pd.to_timedelta(table.time, "D")).dt.round("s")
     found = batch(table, "--by", "well", "--sigma", "sd", "--max-units", "2", "--plot", "a.png")
-    assert found.points.tolist() == [2, *[12] * 5, 300]
+    assert found.points.tolist() == [0, *[12] * 5, 300]
     assert found.units.tolist() == [0, *[1] * 5, 2]
     assert abs(pd.Timestamp(found.midpoint_2[6]) - pd.Timestamp("2024-05-08")) < pd.Timedelta("1h")
     assert batch(table, "--sigma", "sd", "--units", "1").status[0] == "too few points"

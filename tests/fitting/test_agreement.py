@@ -92,4 +92,5 @@ def test_the_bits_of_the_warnings_never_change():
         "no_data": 128,
         "too_few_points": 256,
         "bad_values": 512,
+        "linear_axis": 1024,
     }

@@ -34,7 +34,7 @@ def test_reaches_what_curve_fit_reaches_from_the_truth(units, noise):
 
 
 def test_standard_errors_are_those_of_curve_fit():
-    fits = ogive.fit_many(X, STEPS, 1)
+    fits = ogive.fit_many(X, STEPS, 1, noise="constant")
     for row in range(5):
         values, covariance = curve_fit(model, X, STEPS[row], STEP_TRUTH[row])
         for source, expected, rtol in (
@@ -170,7 +170,7 @@ def test_one_bad_curve(units):
     bad = [np.full(12, np.nan), np.full(12, 3.0), np.random.default_rng(1).normal(size=12)]
     fits = ogive.fit_many(x, [*good, *bad, few, infinite], units)
     assert_identical(fits, ogive.fit_many(x, good, units), slice(100))
-    noise, short = ("converged", "too few points") if units else ("flat", "flat")
+    noise, short = "converged" if units else "flat", "too few points"
     assert fits.status[100:].tolist() == ["no data", "flat", noise, short, "bad values"]
     assert fits[101](x) == pytest.approx(3.0)
     if units:

@@ -61,7 +61,7 @@ def flat(result):
 )
 def test_fixed_values_and_standard_errors(options, held):
     y = samples(offset=held.get("offset", 0.5))
-    fit = ogive.fit(X, y, 2, **options)
+    fit = ogive.fit(X, y, 2, noise="constant", **options)
     values, errors = reference(y, {"slope": 0.0} | held)
     np.testing.assert_allclose(flat(fit.network), values, rtol=1e-6)
     np.testing.assert_allclose(flat(fit.stderr), errors, rtol=1e-4)
@@ -71,7 +71,7 @@ def test_fixed_values_and_standard_errors(options, held):
 def test_sigma_and_a_sloping_baseline(absolute):
     sigma = 0.01 + 0.01 * X
     y = samples(sigma=sigma, slope=-0.1)
-    fit = ogive.fit(X, y, sigma=2 * sigma, linear=True, absolute_sigma=absolute)
+    fit = ogive.fit(X, y, sigma=2 * sigma, linear=True, absolute_sigma=absolute, noise="constant")
     values, errors = reference(y, {}, sigma=2 * sigma, absolute_sigma=absolute)
     np.testing.assert_allclose(flat(fit.network), values, rtol=1e-6)
     np.testing.assert_allclose(flat(fit.stderr), errors, rtol=1e-4)
@@ -166,7 +166,8 @@ def test_doses_with_a_control():
     assert ec90.x == pytest.approx(2e-7 * 9 ** (1 / 1.3), rel=1e-8)
 
     y = hill + np.random.default_rng(0).normal(size=len(dose))
-    fit = ogive.fit(dose, y, xscale="log", monotone="decreasing", bounds={"midpoint": (1e-8, 1e-5)})
+    limits = {"monotone": "decreasing", "bounds": {"midpoint": (1e-8, 1e-5)}}
+    fit = ogive.fit(dose, y, xscale="log", noise="constant", **limits)
     values, covariance = curve_fit(
         lambda x, m, n, c, h: c + h * x**n / (x**n + (m * 1e-7) ** n), dose, y, [2, 1.3, 100, -90]
     )

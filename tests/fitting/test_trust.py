@@ -182,7 +182,9 @@ def test_shifting_scaling_mirroring_and_reordering(
     x_scale, y_scale = (-1) ** flip_x * 10**x_power, (-1) ** flip_y * 10**y_power
     order = np.random.default_rng(seed).permutation(90)
     moved_x = (x + x_shift) * x_scale
-    plain, moved = ogive.fit(x, y), ogive.fit(moved_x[order], ((y + y_shift) * y_scale)[order])
+    # Noise that may follow the signal depends on where y is 0.
+    plain = ogive.fit(x, y, noise="constant")
+    moved = ogive.fit(moved_x[order], ((y + y_shift) * y_scale)[order], noise="constant")
     np.testing.assert_allclose(moved(moved_x) / y_scale - y_shift, plain(x), atol=1e-5)
     assert [each.split(":")[0] for each in moved.warnings] == [
         each.split(":")[0] for each in plain.warnings
@@ -202,7 +204,7 @@ def test_shifting_scaling_mirroring_and_reordering(
         (2.0412e-7, 3.3e-9, "(2.041 ± 0.033)e-7"),
         (1.7e9 + 300.123, 0.21, "1700000300.12 ± 0.21"),
         (0.4, 0.0, "0.4"),
-        (1.0, np.inf, "not determined"),
+        (1.0, np.inf, "1 (not determined)"),
         (np.datetime64("2024-05-01T07:00"), 3.14, "2024-05-01 ± 3.1"),
     ],
 )

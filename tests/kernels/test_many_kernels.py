@@ -132,7 +132,7 @@ def test_the_root_is_that_of_the_inverse_normal_equations(prior):
 def test_local_scatter_is_that_about_local_polynomials():
     block = posed(points=60)
     for row, found in enumerate(local_scatter(block.curves, ROWS).T):
-        u, y, root_weight = block.curves.table[row, :, : block.stats["places"][row]]
+        u, y, root_weight = block.curves.table[row, :3, : block.stats["places"][row]]
         windows = 2 * len(u) // 12 - 1
         squares = []
         for first in np.arange(windows) * (len(u) - 12) // (windows - 1):

@@ -39,7 +39,6 @@ _NOT_CSV = (*_CUBE_SUFFIXES, ".xlsx", ".xls", ".ods", ".json", ".parquet", ".npy
     help="In a long table, a column that tells the curves apart. Repeat it for several.",
 )
 @click.option("--wide", is_flag=True, help="Each column is one curve, though x repeats.")
-@click.option("--sigma", metavar="NAME", help="The standard deviation of each y.")
 @modelling_options
 @click.option(
     "--max-units",
@@ -70,6 +69,7 @@ def command(
     by: tuple[str, ...],
     wide: bool,
     sigma: str | None,
+    weighting: str,
     model: dict[str, Any],
     max_units: int | None,
     flat: float | None,
@@ -96,7 +96,7 @@ def command(
         common.check_outputs([file], output)
         from ogive.cli.batch_cube import fit_cube, plan_run
 
-        run = plan_run(file, output, x, y[0] if y else None, sigma, model, chunk)
+        run = plan_run(file, output, x, y[0] if y else None, sigma, weighting, model, chunk)
         fit_cube(run, threads, scheduler)
         return
 
@@ -112,7 +112,7 @@ def command(
     from ogive.tables.curve_sets import read_curves
 
     curves = read_curves(reader.read(file), x, y, sigma, () if wide else by or None)
-    fit_table(curves, model | {"threads": threads}, output, plot)
+    fit_table(curves, weighting, model | {"threads": threads}, output, plot)
 
 
 def _refuse(kind: str, **options: Any) -> None:

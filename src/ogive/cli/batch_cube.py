@@ -11,6 +11,7 @@ import json
 import math
 import shutil
 import threading
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -22,7 +23,7 @@ from ogive.cli.common import note
 from ogive.cli.progress import progress_bar
 from ogive.extras import needs
 from ogive.files.atomic import replacing
-from ogive.reports.summary import counted
+from ogive.reports.summary import counted, tally
 from ogive.tables.table import naming
 from ogive.threads import core_count, in_threads
 
@@ -47,6 +48,7 @@ class Run:
     variable: str
     dim: str
     sigma: str | None
+    weighting: str  # The keyword under which that variable is passed on.
     model: dict[str, Any]
     sizes: dict[str, int]  # Of the other dimensions.
     chunks: dict[str, int]
@@ -71,8 +73,8 @@ class Run:
         return [dict(zip(self.sizes, each, strict=True)) for each in itertools.product(*cuts)]
 
     def fit(self, cube: xr.Dataset, **options: Any) -> xr.Dataset:
-        sigma = cube[self.sigma] if self.sigma else None
-        found = fit(cube[self.variable], self.dim, sigma=sigma, **self.model, **options)
+        options[self.weighting] = cube[self.sigma] if self.sigma else None
+        found = fit(cube[self.variable], self.dim, **self.model, **options)
         return found.drop_encoding()
 
 
@@ -82,6 +84,7 @@ def plan_run(
     dim: str | None,
     variable: str | None,
     sigma: str | None,
+    weighting: str,
     model: dict[str, Any],
     curves: int | None,
 ) -> Run:
@@ -93,7 +96,7 @@ def plan_run(
         raise ValueError(f"{output}: the result for a cube is a Zarr folder")
     with naming(file), _opened(source) as cube:
         names = [name for name, each in cube.data_vars.items() if each.ndim > 1]
-        sigma = sigma and _chosen(sigma, list(cube.variables), [], "sigma")
+        sigma = sigma and _chosen(sigma, list(cube.variables), [], weighting)
         likely = [name for name in names if name != sigma and dim in (None, *cube[name].dims)]
         array = cube[_chosen(variable, names, likely or names, "variable")]
         dates = [name for name in array.dims if name == "time" or array[name].dtype.kind == "M"]
@@ -101,7 +104,7 @@ def plan_run(
         sizes = {str(name): size for name, size in array.sizes.items() if name != dim}
         stored = array.encoding.get("preferred_chunks", {})
         chunks = _chunks(sizes, stored, curves or _CHUNK_VALUES // max(array.sizes[dim], 1) + 1)
-    return Run(source, target, str(array.name), dim, sigma, model, sizes, chunks)
+    return Run(source, target, str(array.name), dim, sigma, weighting, model, sizes, chunks)
 
 
 def fit_cube(run: Run, threads: int | None, scheduler: str | None) -> None:
@@ -135,7 +138,20 @@ def fit_cube(run: Run, threads: int | None, scheduler: str | None) -> None:
     (run.folder / "run.json").unlink()
     if not any(run.folder.iterdir()):
         run.folder.rmdir()
-    note(f"Saved {run.output}")
+    note(f"Saved {run.output}\n{_tally(run)}")
+
+
+def _tally(run: Run) -> str:
+    """It is read from the result, which may be the work of several runs and machines."""
+    statuses: Counter[str] = Counter()
+    warned = failed = 0
+    with _opened(run.output) as result:
+        for region in run.regions():
+            part = result[["status", "ok", "warnings"]].isel(region).load()
+            statuses.update(part.status.values.ravel().tolist())
+            warned += int((part.ok & (part.warnings != 0)).sum())
+            failed += int((~part.ok).sum())
+    return tally(statuses, warned, failed)
 
 
 def fit_chunk(run: Run, chunk: tuple[int, Region], **options: Any) -> int:
@@ -225,7 +241,7 @@ def _record(run: Run) -> dict[str, str]:
             status = path.stat()
             name = path.relative_to(run.source).as_posix()
             digest.update(ascii((name, status.st_size, status.st_mtime_ns)).encode())
-    options = run.model | {"variable": run.variable, "dim": run.dim, "sigma": run.sigma}
+    options = run.model | {"variable": run.variable, "dim": run.dim, run.weighting: run.sigma}
     return {
         "input": digest.hexdigest(),
         "options": json.dumps(options | {"chunks": run.chunks}, sort_keys=True, default=str),

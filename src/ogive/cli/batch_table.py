@@ -15,7 +15,7 @@ from ogive.cli.progress import progress_bar
 from ogive.files.atomic import replacing
 from ogive.fitting.fits import Fits, columns
 from ogive.fitting.many import fit_many
-from ogive.reports.summary import counted
+from ogive.reports.summary import tally
 from ogive.tables.curve_sets import CurveSet
 from ogive.tables.table import naming
 
@@ -25,13 +25,14 @@ _FORMULA = re.compile(r"(?![+-]\d+\.?\d*([eE][+-]?\d+)?\Z)(\s*[=+\-@＝＋－＠
 
 
 def fit_table(
-    curves: CurveSet, model: dict[str, Any], output: str | None, plot: str | None
+    curves: CurveSet, weighting: str, model: dict[str, Any], output: str | None, plot: str | None
 ) -> None:
     note(f"{curves.origin}: {curves.description}")
     parts: Parts = []
     with naming(curves.origin), progress_bar("curves", len(curves)) as advance:
         for numbers, x, y, sigma in curves.stacks():
-            parts.append((numbers, fit_many(x, y, sigma=sigma, progress=advance, **model)))
+            model[weighting] = sigma
+            parts.append((numbers, fit_many(x, y, progress=advance, **model)))
     table = _results(curves, parts)
     if output:
         with replacing(output) as draft:
@@ -39,8 +40,9 @@ def fit_table(
     else:
         pyarrow.csv.write_csv(table, sys.stdout.buffer)
     statuses = Counter(status for _, fits in parts for status in fits.status.tolist())
-    listed = ", ".join(f"{count:,} {status}" for status, count in statuses.most_common())
-    note(f"{counted(len(curves), 'curve')}: {listed}" + f"\nSaved {output}" * bool(output))
+    warned = sum(np.sum(fits.ok & fits.warnings.astype(bool)) for _, fits in parts)
+    failed = sum(np.sum(~fits.ok) for _, fits in parts)
+    note(f"Saved {output}\n" * bool(output) + tally(statuses, warned, failed))
     if plot:
         _draw(curves, parts, plot)
 

@@ -32,7 +32,6 @@ _LISTED = 8
     metavar="COLUMN",
     help="Repeat it to pool replicates. [default: columns x and y, or the first two with numbers]",
 )
-@click.option("--sigma", metavar="COLUMN", help="The standard deviation of each y.")
 @click.option(
     "--rows", metavar="A:B", help="Only these data rows, counted from 0 as in a Python slice."
 )
@@ -62,6 +61,7 @@ def command(
     x_columns: tuple[str, ...],
     y_columns: tuple[str, ...],
     sigma: str | None,
+    weighting: str,
     rows: str | None,
     x_range: tuple[str, str] | None,
     model: dict[str, Any],
@@ -95,10 +95,10 @@ def command(
 
     x = np.tile(np.column_stack(selection.columns[:inputs]), (replicates, 1))
     y = np.concatenate(selection.columns[inputs : inputs + replicates])
-    errors = np.tile(selection.columns[-1], replicates) if sigma else None
+    model[weighting] = np.tile(selection.columns[-1], replicates) if sigma else None
     first = load(start) if start else None
     with naming(table.origin):
-        found = fit(x, y, sigma=errors, start=first, **model)
+        found = fit(x, y, start=first, **model)
     common.note(f"{table.origin}: {selection.describe()}")
     if not y_columns:
         unused = [number for number in table.numeric if number not in selection.numbers]

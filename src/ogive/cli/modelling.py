@@ -42,20 +42,35 @@ _OPTIONS = [
     click.option(
         "--xscale", type=click.Choice(["linear", "log"]), default="linear", help="log for doses."
     ),
+    click.option(
+        "--noise",
+        type=click.Choice(["auto", "constant", "proportional", "counts", "correlated", "none"]),
+        default="auto",
+        help="constant gives the textbook's errors. [default: from the data]",
+    ),
+    click.option("--sigma", metavar="NAME", help="The standard deviation of each y."),
+    click.option("--trials", metavar="NAME", help="The trials of which each y counts successes."),
     click.option("--absolute-sigma", is_flag=True, help="Take error bars from --sigma alone."),
 ]
-_PASSED_ON = ("units", "offset", "linear", "monotone", "loss", "xscale", "absolute_sigma")
+_PASSED_ON = ("units", "offset", "linear", "monotone", "loss", "xscale", "absolute_sigma", "noise")
 
 
 def modelling_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Add the options, and pass them on as one argument, `model`: keywords for `ogive.fit`."""
+    """Add the options, and pass them on as one argument, `model`: keywords for `ogive.fit`.
+
+    `weighting` is the keyword for the column, if any, that `sigma` names.
+    """
 
     @functools.wraps(command)
     def with_model(*args: Any, **options: Any) -> None:
         model = {name: options.pop(name) for name in _PASSED_ON}
         model["fixed"] = _by_name(options.pop("fixed"), "--fixed NAME=VALUE", _value)
         model["bounds"] = _by_name(options.pop("bounds"), "--bounds NAME=LOW:HIGH", _interval)
-        command(*args, model=model, **options)
+        sigma, trials = options.pop("sigma"), options.pop("trials")
+        if sigma and trials:
+            raise ValueError("--sigma and --trials both say how large the noise is: give one")
+        weighting = "trials" if trials else "sigma"
+        command(*args, model=model, sigma=sigma or trials, weighting=weighting, **options)
 
     return functools.reduce(lambda inner, option: option(inner), reversed(_OPTIONS), with_model)
 

@@ -29,6 +29,8 @@ def fit(
     y: ArrayLike,
     units: int | None = None,
     *,
+    noise: options.NoiseKind = "auto",
+    trials: ArrayLike | None = None,
     sigma: ArrayLike | None = None,
     offset: bool = True,
     linear: bool = False,
@@ -51,7 +53,8 @@ def fit(
 
     With several inputs, weight decay is set by the evidence (MacKay 1992), so that there may be
     more parameters than points. Unless `units` is given, the result is the mean of a few networks.
-    `fixed`, `bounds`, `monotone`, `offset=False`, `xscale` and `solver` need one input.
+    `fixed`, `bounds`, `monotone`, `offset=False`, `xscale`, `solver`, `trials` and any noise but
+    a constant one need one input.
 
     Parameters
     ----------
@@ -59,6 +62,11 @@ def fit(
     y : numbers, shape (points,)
         A row with NaN in x, y or sigma is left out and counted in `Fit.gaps`.
     units : the number of sigmoids. By default, as many as the data support, which may be none.
+    noise : by default, ogive works out whether it is "constant", "proportional" to the curve,
+        that of "counts" or "correlated" between neighbours. Name one to say so, or "none" for exact
+        data. "constant" gives the textbook's errors.
+    trials : for each y, the number of trials of which it counts the successes. The curve is then a
+        probability.
     sigma : the standard deviation of each y. Only ratios count, unless `absolute_sigma` is set.
     offset : False fixes the offset at 0.
     linear : True adds a term slope·x.
@@ -86,11 +94,14 @@ def fit(
     >>> found.network.units, found.network.midpoint.round(6), found.network.width.round(6)
     (1, array([4.]), array([0.5]))
     """
-    noise = options.read_noise(sigma, absolute_sigma, loss)
-    samples = read_samples(x, y, noise, xscale, options.may_centre(fixed, bounds, offset, linear))
+    scatter = options.read_noise(noise, sigma, absolute_sigma, trials, loss)
+    options.check_trials(scatter, linear=linear, solver=solver, start=start)
+    samples = read_samples(x, y, scatter, xscale, options.may_centre(fixed, bounds, offset, linear))
     if samples.u.ndim == 2:
-        given = {"fixed": fixed, "bounds": bounds, "monotone": monotone, "solver": solver}
-        for name, value in (given | {"offset=False": not offset}).items():
+        given: dict[str, object] = {"fixed": fixed, "bounds": bounds, "monotone": monotone}
+        given |= {"solver": solver, "offset=False": not offset, "trials": trials is not None}
+        given[f'noise="{noise}"'] = noise not in ("auto", "constant")
+        for name, value in given.items():
             if value:
                 raise ValueError(f"{name} needs one input, but x has {samples.u.shape[1]}")
     constraints = options.read_constraints(samples.axis, fixed, bounds, offset, linear, monotone)

@@ -69,6 +69,7 @@ def columns(fits: BatchResult) -> dict[str, NDArray[Any]]:
     table["warnings"] = fits.by_verdict(
         lambda verdict: "; ".join(caveat.code for caveat in verdict.caveats), object
     )
+    later, ends = {"noise": fits.noise}, midpoint_ends(fits)
     names, most = fits.names, fits.height.shape[-1]
     for name in names:
         if name not in PER_UNIT:
@@ -80,4 +81,12 @@ def columns(fits: BatchResult) -> dict[str, NDArray[Any]]:
             if name != "height":  # A flat curve has no step to place.
                 table[label][fits.status == "flat"] = None
             table[f"{label}_stderr"] = getattr(fits.stderr, name)[..., unit]
-    return {name: column.ravel() for name, column in table.items()}
+            for end, values in ends.items() if name == "midpoint" else ():
+                later[f"{label}_{end}"] = np.where(fits.status == "flat", np.nan, values[..., unit])
+    return {name: column.ravel() for name, column in (table | later).items()}
+
+
+def midpoint_ends(fits: BatchResult) -> dict[str, NDArray[Any]]:
+    """On a logarithmic axis, where value ± error may go below zero."""
+    is_log = fits.axis.scale == "log"
+    return dict(zip(["lower", "upper"], fits.midpoint_interval(), strict=True)) if is_log else {}

@@ -1,5 +1,7 @@
 """Checking a user's data, once, at the door."""
 
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -41,14 +43,21 @@ def read_values(values: ArrayLike, name: str) -> Array:
     return array
 
 
-def read_sigma(sigma: Array, y: Array) -> Array:
+def shares(successes: Array, sigma: Array) -> Array:
+    """Of the trials that a binomial sigma stands for. An impossible count gives infinity."""
+    trials = np.round(sigma**-2.0)
+    is_wrong = (successes < 0) | (successes > trials) | (abs(successes - successes.round()) > 1e-6)
+    return np.where(is_wrong, np.inf, successes / trials)
+
+
+def read_sigma(sigma: Array, y: Array, name: str = "sigma") -> Array:
     """A standard deviation for each y."""
-    values = read_values(sigma, "sigma")
+    values = read_values(_as_column(sigma), "sigma")
     try:
         values = np.broadcast_to(values, y.shape)
     except ValueError:
-        shapes = f"y has shape {y.shape} and sigma {values.shape}"
-        raise ValueError(f"sigma must be one number or one for each y, but {shapes}") from None
+        shapes = f"y has shape {y.shape} and {name} {values.shape}"
+        raise ValueError(f"{name} must be one number or one for each y, but {shapes}") from None
     used = values[~np.isnan(y)]
     if (used <= 0).any():
         raise ValueError(f"sigma must be positive, but holds {np.nanmin(used):g}")
@@ -76,7 +85,15 @@ def read_samples(
         raise ValueError(f"x and y must have the same length, but x has {len(x)} and y {len(y)}")
     if not len(y):
         raise ValueError("x and y are empty")
-    noise = noise.mapped(lambda sigma: read_sigma(_as_column(sigma), y))
+    noise = replace(noise, kind="constant") if x.ndim == 2 and noise.kind == "auto" else noise
+    noise = noise.mapped(partial(read_sigma, y=y, name=noise.given_as))
+    if noise.kind == "binomial" and noise.sigma is not None:
+        successes, y = y, shares(y, noise.sigma)
+        for row in np.flatnonzero(np.isinf(y)):
+            raise ValueError(
+                f"with trials, y counts successes: whole numbers from 0 to the trials, "
+                f"but y[{row}] is {successes[row]:g} of {noise.sigma[row] ** -2:g}"
+            )
     is_gap = gaps_of(x, y, noise)
     if is_gap.all():
         raise ValueError(f"there is nothing to fit: all {len(y)} rows have a missing value (NaN)")

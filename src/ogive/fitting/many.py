@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ogive.fitting import options
 from ogive.fitting.fits import Fits
-from ogive.fitting.inputs import read_sigma, read_x
+from ogive.fitting.inputs import read_sigma, read_x, shares
 from ogive.model.arrays import Array, as_count, as_floats, finite_floats
 from ogive.model.axis import Axis, Scale, holds_dates
 from ogive.solvers.constraints import Constraints
@@ -25,6 +25,8 @@ def fit_many(
     *,
     axis: int = -1,
     threads: int | None = None,
+    noise: options.NoiseKind = "auto",
+    trials: ArrayLike | None = None,
     sigma: ArrayLike | None = None,
     offset: bool = True,
     linear: bool = False,
@@ -50,8 +52,8 @@ def fit_many(
     units : the number of sigmoids. By default, for each curve as many as its data support.
     axis : the axis of y along which a curve runs.
     threads : by default, one for each core.
-    sigma : one number, one for each point of a curve, or an array in the shape of y.
-    offset, linear, fixed, bounds, monotone, loss, xscale, absolute_sigma : as in `fit`.
+    sigma, trials : one number, one for each point of a curve, or an array in the shape of y.
+    noise, offset, linear, fixed, bounds, monotone, loss, xscale, absolute_sigma : as in `fit`.
     max_units : a limit on the size that is chosen. The arrays of the result have this many columns.
     flat : a curve whose range is at most this is flat. By default so is one that only flickers in
         its last digit, such as 0.085, 0.086, 0.085.
@@ -82,9 +84,11 @@ def fit_many(
     def sigma_rows(values: Array) -> Array:
         if values.ndim <= 1:  # It is shared, so a fault in it is not one curve's.
             read_sigma(values, np.zeros(values.shape))
-        return _as_rows(values, "sigma", y.shape, along)
+        return _as_rows(values, scatter.given_as, y.shape, along)
 
-    noise = options.read_noise(sigma, absolute_sigma, loss).mapped(sigma_rows)
+    scatter = options.read_noise(noise, sigma, absolute_sigma, trials, loss)
+    scatter = scatter.mapped(sigma_rows)
+    options.check_trials(scatter, linear=linear)
     constraints = options.read_constraints(x_axis, fixed, bounds, offset, linear, monotone)
     if scale == "log":
         options.check_slope(np.nanmin(abs(x), initial=1.0), x_axis, constraints)
@@ -98,9 +102,11 @@ def fit_many(
 
     curves = np.moveaxis(y, along, -1)
     source = curves.reshape(math.prod(curves.shape[:-1]), y.shape[along])
+    if trials is not None and scatter.sigma is not None:
+        source = shares(source, scatter.sigma)
     rows = np.empty(source.shape, source.dtype)  # Statistics come later, when y may have changed.
     has_own_origins = is_centred and not is_x_shared
-    batch = Batch(x, rows, noise, x_axis, has_own_origins, constraints, units, max_units, flat)
+    batch = Batch(x, rows, scatter, x_axis, has_own_origins, constraints, units, max_units, flat)
     outcome = solve_batch(batch, source, threads, progress or (lambda count: None))
     return Fits(curves.shape[:-1], batch, outcome, threads)
 

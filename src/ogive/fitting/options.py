@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import timedelta
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,10 +13,12 @@ from ogive.solvers.constraints import FREE, PARAMETERS, UNIT_PARAMETERS, Constra
 from ogive.solvers.curves import LARGEST_VALUE
 from ogive.solvers.noise import Noise, RobustNoise
 
+NoiseKind: TypeAlias = Literal["auto", "constant", "proportional", "counts", "correlated", "none"]
 Limits: TypeAlias = Mapping[str, Any] | None
 
 MOST_UNITS = 500
 
+_NOISES = get_args(NoiseKind)
 _LOSSES = {"squared": Noise, "robust": RobustNoise}
 _DIRECTIONS = {None: 0, "increasing": 1, "decreasing": -1}
 
@@ -28,13 +30,32 @@ def read_flag(value: Any, name: str) -> bool:
     return bool(value)
 
 
-def read_noise(sigma: ArrayLike | None, absolute_sigma: bool, loss: str) -> Noise:
+def read_noise(
+    kind: str, sigma: ArrayLike | None, absolute_sigma: bool, trials: ArrayLike | None, loss: str
+) -> Noise:
     """All that is said about the noise. Its arrays are checked against y later."""
-    if read_flag(absolute_sigma, "absolute_sigma") and sigma is None:
-        raise ValueError("absolute_sigma=True needs sigma")
+    if not isinstance(kind, str) or kind not in _NOISES:
+        advice = "; for standard deviations, give sigma" * (not isinstance(kind, str))
+        raise ValueError(f"noise must be one of {', '.join(_NOISES)}, not {kind!r:.40}{advice}")
     if not isinstance(loss, str) or loss not in _LOSSES:
         raise ValueError(f'loss must be "squared" or "robust", not {loss!r:.40}')
-    return _LOSSES[loss](None if sigma is None else as_floats(sigma, "sigma"), bool(absolute_sigma))
+    if read_flag(absolute_sigma, "absolute_sigma") and sigma is None:
+        raise ValueError("absolute_sigma=True needs sigma")
+    if sigma is not None and kind not in ("auto", "constant", "correlated"):
+        raise ValueError(f'sigma and noise="{kind}" both say how large the noise is: give one')
+    if absolute_sigma and kind == "correlated":
+        raise ValueError('noise="correlated" takes its size from the data: drop absolute_sigma')
+    if trials is None:
+        return _LOSSES[loss](
+            None if sigma is None else as_floats(sigma, "sigma"), bool(absolute_sigma), kind
+        )
+    if sigma is not None or kind != "auto":
+        raise ValueError("trials makes the noise binomial, so it takes neither sigma nor noise")
+    counts = as_floats(trials, "trials")
+    if (counts < 0).any() or (counts > 1e12).any() or (abs(counts - counts.round()) > 1e-6).any():
+        raise ValueError("trials must be counts: whole numbers from 0 to 1e12")
+    # A share of n trials has the weight of a mean of n. With no trials, there is no sample.
+    return _LOSSES[loss](np.where(counts > 0, counts, np.nan) ** -0.5, False, "binomial")
 
 
 def may_centre(fixed: Limits, bounds: Limits, offset: bool, linear: bool) -> bool:
@@ -94,6 +115,12 @@ def read_units(
     if size is not None and size > MOST_UNITS:
         raise ValueError(f"units must be at most {MOST_UNITS}, not {size}")
     return size
+
+
+def check_trials(noise: Noise, **options: Any) -> None:
+    for name, value in options.items():
+        if value and noise.kind == "binomial":
+            raise ValueError(f"{name} cannot be used with trials, whose curve stays within 0 and 1")
 
 
 def check_enough_points(points: int, units: int, constraints: Constraints) -> None:

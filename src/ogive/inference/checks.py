@@ -1,71 +1,42 @@
 """The checks behind a verdict, on a block of fits of one size."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from ogive.inference.uncertainty import covariance_root, scaled, standard_errors
+from ogive.inference.evidence import NOISY, Evidence
 from ogive.inference.verdict import Caveat, Concern, Verdict, status_caveats
 from ogive.model.arrays import Array, Flags, Rows
+from ogive.model.axis import Axis
 from ogive.model.calculus import sigmoid_derivative
-from ogive.model.sigmoid_sum import Parameters
-from ogive.solvers.constraints import PARAMETERS, UNIT_PARAMETERS, Constraints
-from ogive.solvers.curves import Curves
+from ogive.solvers.constraints import PARAMETERS, UNIT_PARAMETERS
+from ogive.solvers.laws import lack_of_fit
 from ogive.solvers.layout import Layout
-from ogive.solvers.noise import Noise, Residuals
 from ogive.solvers.scatter import SIGNIFICANT, serial_correlation
 from ogive.solvers.status import STATUSES, Status
 
 # The units of a fit are no steps of their own if its error, in ranges of y, is below the first
 # figure and there are five of them, or below the second and there are three.
 _PRECISE, _VERY_PRECISE = 1e-3, 1e-5
+_CLEAR = 0.04  # With less error, the curve as a whole is beyond doubt.
 _ROUNDINGS = 10  # Residuals within so many rounding errors have no meaningful structure.
 _CANCELLING = 3.0  # A unit that changes by so many ranges of y is undone by another.
 _NEAR_PLATEAU = 0.25  # The data show a plateau if they come within this share of the height.
 _BLURRED, _BLURRED_ALONE, _UNKNOWN_WIDTH = 0.35, 0.15, 0.7  # Relative standard errors of a width.
 _JUMP, _SPARSE = 8.0, 1.2  # A gap of so many widths holds the whole step, or much of it.
+_LEVEL, _SLOPE = 1.5, 3.5  # In widths from a midpoint: where a plateau begins, and a slope ends.
+_SHOWN, _TALL = 3, 6.0  # So many places show either, if the step is so many noises high.
 _BY_CHANCE = 16.0  # The best of many places for a step explains up to so many variances of noise.
 _AS_GOOD = 9.0  # A rival curve within so many variances fits about as well.
 _PRESENT = 2.5  # A height within so many standard errors of 0 may be none.
 _UNKNOWN_PLACE = 0.25  # The standard error of a midpoint, as a share of the span of the data.
-_GUESSED_HEIGHT = 0.05  # Without a plateau, a larger relative error is itself a guess.
+# In log(x): the least span and mean step of a dilution series, and its greatest step over the mean.
+_SERIES, _DILUTION, _UNEVEN = 3.4, 0.33, 2.5
 _AT_BOUND = 1e-9  # Relative. The solver's scaling rounds a value that rests on a bound.
 
 _STEP = ("midpoint", "width", "height")
 _dot = partial(np.einsum, "ij,ij->i")  # Unlike vecdot, it is quick with curves innermost.
-
-
-class Evidence:
-    """Fits of one size with their curves, and their errors. Residuals are in scales of y."""
-
-    def __init__(
-        self,
-        curves: Curves,
-        parameters: Parameters,
-        constraints: Constraints,
-        noise: Noise,
-        fit: Callable[[], Residuals],
-        spent: float,
-    ) -> None:
-        stats, self.constraints, self.units = curves.stats, constraints, parameters.bias.shape[1]
-        self.stats, origin, scale = stats, stats["origin"][:, None], stats["scale"]
-        residual = (curves.y - parameters.values(curves.u - origin)) * curves.root_weight
-        self.squares = np.vecdot(residual, residual)
-        squares = (self.squares + stats["pure_error"]) * scale**2
-        self.noise = noise.scale(fit, squares, stats["samples"], spent)
-        self.variance, self.freedom = np.square(self.noise.observation / scale), self.noise.freedom
-        self.pure_freedom = self.freedom + spent - stats["places"]
-        root = covariance_root(curves, parameters, constraints)
-        self.root = scaled(root, self.noise.effective / scale)
-        # With curves innermost in memory, NumPy's loops are long ones.
-        self.stderr = standard_errors(self.root, parameters.weight)
-        self.parameters = Parameters(*map(np.asfortranarray, parameters))
-        u, self.y, self.root_weight = np.asfortranarray(curves.table).swapaxes(0, 1)
-        self.u, self.residual = u - origin, np.asfortranarray(residual)
-        self.low, self.high = (stats[end][:, None] - origin for end in ("low", "high"))
-        self.y_range = (stats["most"] - stats["least"])[:, None]
 
 
 class _Findings(NamedTuple):
@@ -79,10 +50,10 @@ class _Findings(NamedTuple):
 
 @np.errstate(all="ignore")
 def verdicts(
-    evidence: Evidence, code: Rows, is_size_chosen: bool, is_smoother: bool = False
+    evidence: Evidence, code: Rows, axis: Axis, is_size_chosen: bool, is_smoother: bool = False
 ) -> tuple[list[Verdict], Rows]:
     """The distinct verdicts, and which one each curve has."""
-    findings = _check(evidence, is_size_chosen)
+    findings = _check(evidence, axis, is_size_chosen)
     flags = np.hstack([findings[0], *(each for some in findings[1:] for each in some.values())])
     keys = np.column_stack([np.packbits(flags, axis=1), code.astype(np.uint8)])
     keys = np.ascontiguousarray(keys).view(f"S{keys.shape[1]}")[:, 0]
@@ -103,7 +74,7 @@ def _verdict(findings: _Findings, row: int, status: Status, is_smoother: bool) -
     caveats = [] if is_approximation and status == Status.STEP_LIMIT else status_caveats(status)
     if not caveats:  # The other checks speak of a minimum.
         for concern, flags in findings.concerns.items():
-            if concern == Concern.TOO_FEW_UNITS and units(flags):
+            if concern in (Concern.TOO_FEW_UNITS, Concern.LINEAR_AXIS) and units(flags):
                 caveats.append(Caveat(concern))
             elif (some := units(flags)) and not is_smoother:
                 names = [name for name in _STEP if any((name, unit) in unknown for unit in some)]
@@ -114,7 +85,7 @@ def _verdict(findings: _Findings, row: int, status: Status, is_smoother: bool) -
     return Verdict(tuple(caveats), is_approximation or is_smoother, frozenset(unknown))
 
 
-def _check(evidence: Evidence, is_size_chosen: bool) -> _Findings:
+def _check(evidence: Evidence, axis: Axis, is_size_chosen: bool) -> _Findings:
     units, (concerns, unknown) = evidence.units, _check_units(evidence)
     error = np.sqrt(evidence.variance)
     has_structure = _has_structure(evidence) & (error > _ROUNDINGS * evidence.stats["rounding"])
@@ -122,15 +93,49 @@ def _check(evidence: Evidence, is_size_chosen: bool) -> _Findings:
     is_precise = (error < limit) & (evidence.y_range[:, 0] > 0)
     tangled = np.any(list(concerns.values()), axis=0).sum(axis=1)
     is_approximation = is_precise & ((tangled > 0) | has_structure)
-    if is_size_chosen and units >= 3:  # Each unit is needed, though not as a step.
-        is_approximation |= 2 * (tangled - concerns[Concern.NARROW].sum(axis=1)) > units
+    if is_size_chosen and units >= 2:  # Each unit is needed, though not as a step.
+        is_vague = np.any(list(concerns.values()), axis=0) & ~concerns[Concern.NARROW]
+        is_approximation |= (is_vague & _overlaps(evidence)).any(axis=1) & (error < _CLEAR)
+        is_approximation |= (2 * is_vague.sum(axis=1) > units) & (units >= 3)
     for name, flags in concerns.items():
         # A step between two samples shows in the curve itself, unless that is precise.
         is_moot = is_approximation & (is_precise | (name != Concern.NARROW))
         concerns[name] = flags & ~is_moot[:, None]
     has_structure &= ~is_precise & (error > _VERY_PRECISE)
+    # Where drift was stated, or has won against further units, the errors allow for it.
+    if is_size_chosen or evidence.laws["kind"][0] == "correlated":
+        has_structure &= evidence.kind != "correlated"
     concerns = {Concern.TOO_FEW_UNITS: has_structure[:, None], **concerns}
+    # The wrong axis causes those concerns, and their advice would lead astray.
+    is_diluted = (_is_dilution_series(evidence, axis) & ~is_precise & (error > NOISY))[:, None]
+    concerns = {name: flags & ~is_diluted for name, flags in concerns.items()}
+    concerns[Concern.LINEAR_AXIS] = is_diluted
     return _Findings(is_approximation[:, None], concerns, unknown, _at_bound(evidence))
+
+
+def _overlaps(evidence: Evidence) -> Flags:
+    """Whether each unit shares its slope with another."""
+    weight, bias, *_ = evidence.parameters
+    midpoint, reach = -bias / weight, _SLOPE / abs(weight)
+    distance = abs(midpoint[:, None] - midpoint[..., None])
+    return np.asarray(np.sum(distance < reach[:, None] + reach[..., None], axis=-1) > 1)
+
+
+def _is_dilution_series(evidence: Evidence, axis: Axis) -> Flags:
+    """Whether a linear axis holds a few x that grow by a roughly constant, large factor."""
+    stats, found = evidence.stats, np.zeros(len(evidence.u), dtype=bool)
+    if axis.scale != "linear" or evidence.u.shape[1] < 4:
+        return found
+    zero = -stats["origin"] - axis.origin
+    first, third, last = (evidence.u[:, place] - zero for place in (0, 2, -1))
+    mean_step = (last - first) / (stats["places"] - 1)
+    rows = np.flatnonzero((first >= -1e-12 * last) & (third - first < 1.5 * mean_step))
+    x = evidence.u[rows] - zero[rows, None]
+    steps = np.nan_to_num(np.diff(np.log(np.where(x > 1e-12 * x[:, -1:], x, np.nan))))
+    total, count = steps.sum(axis=1), (steps > 0).sum(axis=1)
+    is_even = steps.max(axis=1, initial=0) * count < _UNEVEN * total
+    found[rows] = is_even & (count >= 3) & (total > np.maximum(_SERIES, _DILUTION * count))
+    return found
 
 
 def _check_units(evidence: Evidence) -> tuple[dict[Concern, Flags], dict[str, Flags]]:
@@ -145,6 +150,10 @@ def _check_units(evidence: Evidence) -> tuple[dict[Concern, Flags], dict[str, Fl
         shares = sigmoid_derivative(weight * np.array(places) + bias, 0)
         return np.array([shares.min(axis=0), shares.max(axis=0)])
 
+    def places(is_there: Flags) -> Rows:
+        return np.asarray(np.sum(is_there & (evidence.root_weight[:, None] > 0), axis=-1))
+
+    z = weight[..., None] * u + bias[..., None]
     first, last = u[..., 0], u[..., -1]  # Padding repeats the last place.
     lowest, highest = outer = risen(first, last)
     cancelling = abs(height) * (highest - lowest) > _CANCELLING * evidence.y_range
@@ -155,11 +164,16 @@ def _check_units(evidence: Evidence) -> tuple[dict[Concern, Flags], dict[str, Fl
     is_cut_off = (lowest > _NEAR_PLATEAU) & (free_offset or units > 1)
     is_cut_off |= highest < 1 - _NEAR_PLATEAU
     if units == 1 and (free_width & free_place & free_offset) and free[layout.baseline].sum() == 1:
-        is_cut_off |= _a_bend_would_do(evidence)[:, None]
+        ends = np.sort([places(z < -_LEVEL), places(z > _LEVEL)], axis=0)
+        is_shown = (ends[0] >= np.maximum(0.2 * places(z < np.inf), 2)) & (ends[1] >= _SHOWN)
+        is_shown &= height**2 > _TALL**2 * evidence.variance[:, None]
+        is_cut_off |= _a_bend_would_do(evidence)[:, None] & ~is_shown
 
     before, after = -_above(-u, -midpoint), _above(u, np.nextafter(midpoint, -np.inf))
     gap = (after - before) * abs(weight)
-    narrow = (gap > _JUMP) | ((gap > _SPARSE) & (blur > _BLURRED))
+    on_slope = places(abs(z) < _SLOPE)
+    is_blurred = blur > np.where(on_slope < 2, _BLURRED_ALONE, _BLURRED)
+    narrow = (gap > _JUMP) | ((gap > _SPARSE) & (on_slope < _SHOWN) & is_blurred)
     narrow &= free_width & (before >= evidence.low) & (after < np.inf)
 
     chance = _BY_CHANCE * evidence.variance * (1 + 2 / np.maximum(evidence.freedom, 1))
@@ -171,9 +185,6 @@ def _check_units(evidence: Evidence) -> tuple[dict[Concern, Flags], dict[str, Fl
     concerns = {Concern.CANCELLING: cancelling, Concern.NARROW: narrow & ~unknown["height"]}
     concerns[Concern.NO_PLATEAU] = no_plateau
     concerns[Concern.UNDETERMINED] = is_open & ~cancelling & ~no_plateau
-    is_guess = cancelling | (no_plateau & (stderr.height > _GUESSED_HEIGHT * abs(height)))
-    for name in _STEP:
-        unknown[name] |= is_guess & (getattr(stderr, name) > 0)
     return concerns, unknown
 
 
@@ -223,11 +234,10 @@ def _has_structure(evidence: Evidence) -> Flags:
     """Whether neighbouring residuals agree, or means miss the curve by more than their scatter."""
     score = serial_correlation(evidence.residual, evidence.stats["places"])
     pure_freedom, misfit_freedom = evidence.pure_freedom, evidence.freedom - evidence.pure_freedom
-    # The cube root of an F ratio is nearly normal (Paulson 1942).
-    root = np.cbrt(evidence.squares / misfit_freedom / evidence.stats["pure_error"] * pure_freedom)
-    a, b = np.divide(2 / 9, misfit_freedom), np.divide(2 / 9, pure_freedom)
-    excess = ((1 - b) * root - (1 - a)) / np.sqrt(b * root**2 + a)
-    return np.asarray(np.fmax(score, np.where(misfit_freedom >= 1, excess, 0)) > SIGNIFICANT)
+    excess = lack_of_fit(
+        evidence.squares, misfit_freedom, evidence.stats["pure_error"], pure_freedom
+    )
+    return np.asarray(np.fmax(score, excess) > SIGNIFICANT)
 
 
 def _at_bound(evidence: Evidence) -> dict[str, Flags]:

@@ -16,14 +16,20 @@ _RANK_TOLERANCE = 1e-14  # A column this close to the span of the others is lost
 
 @kernel
 def linearise(
-    curves: Curves, layout: Layout, kinds: Array, points: Array, bundle: Bundle, roots: Array
+    curves: Curves,
+    layout: Layout,
+    kinds: Array,
+    points: Array,
+    bundle: Bundle,
+    roots: Array,
+    bases: Array,
 ) -> None:
     """For each point, whose positions are biases, a root of the covariance under unit noise.
 
     A unit moves by the logarithm of its weight, and by a shift of its argument. `kinds` says of
     each entry whether it is free, whether it turns about a midpoint, and the root of a prior's
     precision. For that, the bundle needs a further place for each entry. Without it, a root's row
-    is infinite where the data leave an entry open.
+    is infinite where the data leave an entry open. Unless empty, `bases` gets the columns of Q.
     """
     samples, _, matrices, vectors, _ = bundle
     size, places, triangle, inverse = layout.size, curves.table.shape[2], matrices[0], matrices[1]
@@ -42,6 +48,10 @@ def linearise(
                 vectors[CHANGE, j, each] *= stats["scale"] / (stats["high"] - stats["low"])
         _fill_columns(layout, kinds, bundle, places)
         orthogonalise(bundle, size, size, _RANK_TOLERANCE)
+        for each in range(filled if len(bases) else 0):
+            for j in range(size):
+                for i in range(places):
+                    bases[first + each, j, i] = bundle.columns[j, i, each]
         for j in range(size):
             length = spread(0.0)
             for k in range(size):

@@ -13,6 +13,8 @@ from ogive.solvers.curves import Curves
 from ogive.solvers.layout import Layout
 from ogive.solvers.many.kernels.bundle import new_bundle
 
+_NONE = np.empty((0, 0, 0))
+
 
 class StandardErrors(NamedTuple):
     """Each parameter's standard error: 0 if it is fixed, infinite if the data leave it open."""
@@ -26,11 +28,27 @@ class StandardErrors(NamedTuple):
     slope: Any
 
 
+class NoiseLaw(NamedTuple):
+    """What the noise was found, or said, to be."""
+
+    kind: str = "constant"
+    is_given: bool = False
+    correlation: float = 0.0  # Of neighbours.
+    unit: float = 1.0
+    profile: tuple[float, ...] = (1.0, 0.0, 0.0, 0.0)
+    """Times 1, |s|, s and s² for s = f / unit, these sum to the variance over that of `noise`."""
+
+    def deviation(self, values: Array) -> Array:
+        s, (constant, size, level, square) = values / self.unit, self.profile
+        with np.errstate(all="ignore"):
+            return np.sqrt(np.fmax(constant + size * abs(s) + (level + square * s) * s, 0.0))
+
+
 class Uncertainty(NamedTuple):
     """How sure a fit is, in the variable u of its axis.
 
     A root has a row for each weight, bias and height, the offset and the slope, in that order.
-    The covariance of these is root·rootᵀ.
+    The covariance of these is root·rootᵀ. That of bands may have further rows, for `skews`.
     """
 
     stderr: StandardErrors
@@ -38,6 +56,14 @@ class Uncertainty(NamedTuple):
     band_root: Array
     noise: float  # The standard deviation of one observation of average weight.
     freedom: float  # For Student's t. Infinite if the noise is known.
+    law: NoiseLaw = NoiseLaw()
+    gaps: Array = np.empty((0, 3))  # The ends of a gap, and the further error in its middle.
+
+
+def skews(parameters: Parameters, u: Array) -> Array:
+    """Two ways in which each step may differ from the logistic one, with a row for each point."""
+    z = np.outer(u, parameters.weight) + parameters.bias
+    return np.hstack([parameters.height * sigmoid_derivative(z, order) for order in (2, 3)])
 
 
 def jacobian(parameters: Parameters, u: Array) -> Array:
@@ -50,11 +76,16 @@ def jacobian(parameters: Parameters, u: Array) -> Array:
 
 
 def covariance_root(
-    curves: Curves, parameters: Parameters, constraints: Constraints, prior: Array | None = None
+    curves: Curves,
+    parameters: Parameters,
+    constraints: Constraints,
+    prior: Array | None = None,
+    basis: Array = _NONE,
 ) -> Array:
     """For noise of one scale of y. The rows are those of `Uncertainty`, and then the midpoints.
 
     `prior` is the root of a precision for each of the solver's coordinates. Infinity fixes one.
+    `basis`, of shape (curves, coordinates, places), gets the weighted Jacobian times the root.
     """
     (weight, bias, height, *baseline), units = parameters, parameters.bias.shape[1]
     layout, turns = Layout.of(constraints.terms, units), ~constraints.is_anchored(units)
@@ -65,7 +96,7 @@ def covariance_root(
     points = layout.join(np.transpose(baseline[layout.baseline]), height, weight, bias)
     bundle = new_bundle(layout.size, curves.u.shape[1] + (prior is not None) * layout.size)
     root = np.zeros((len(points), layout.size + 1, layout.size))  # The last row stays 0.
-    linearise(curves, layout, kinds, np.ascontiguousarray(points), bundle, root)
+    linearise(curves, layout, kinds, np.ascontiguousarray(points), bundle, root, basis)
     turn, shift, turns = root[:, layout.weights], root[:, layout.positions], turns[:, None]
     turned, slope = _times(bias[..., None], turn), 1 if constraints.linear else -1
     rows = weight[..., None] * turn, _times(turns, turned) + shift, root[:, layout.heights]
@@ -104,6 +135,16 @@ def stderr_at_zero(stderr: StandardErrors, root: Array, origin: Array) -> Standa
     first_bias = stderr.bias.shape[-1] * inputs
     bias = errors[..., first_bias : first_bias + stderr.bias.shape[-1]]
     return stderr._replace(bias=bias, offset=errors[..., -1 - inputs][()])
+
+
+def turned(uncertainty: Uncertainty) -> Uncertainty:
+    """That of one unit whose weight has changed sign, so that its height has joined the offset."""
+    root, band_root = (
+        np.vstack([-each[:3], each[2] + each[3], each[4]])
+        for each in (uncertainty.root, uncertainty.band_root)
+    )
+    stderr = uncertainty.stderr._replace(offset=lengths(root[3])[()])
+    return uncertainty._replace(stderr=stderr, root=root, band_root=band_root)
 
 
 def _times(factor: Any, rows: Array) -> Array:

@@ -19,6 +19,7 @@ class Concern(enum.StrEnum):
     NO_DATA = "no data", 128
     TOO_FEW_POINTS = "too few points", 256
     BAD_VALUES = "bad values", 512
+    LINEAR_AXIS = "linear axis", 1024
     OUT_OF_REACH = "out of reach", 0  # Only of a function, so no array of bits holds it.
 
     bit: int
@@ -44,10 +45,12 @@ class Verdict(NamedTuple):
 
     caveats: tuple[Caveat, ...] = ()
     is_approximation: bool = False  # The curve is what counts: single units carry no meaning.
-    unknown: frozenset[tuple[str, int]] = frozenset()  # Too uncertain to print, by name and unit.
+    unknown: frozenset[tuple[str, int]] = frozenset()  # Too uncertain to rely on, by name and unit.
 
 
 def status_caveats(status: Status) -> list[Caveat]:
     if status in (Status.STEP_LIMIT, Status.DIVERGED):
         return [Caveat(Concern.NOT_CONVERGED, cause=status)]
+    if status == Status.UNIT_LIMIT:
+        return [Caveat(Concern.TOO_FEW_UNITS, cause=status)]
     return [Caveat(Concern(status), cause=status)] if status.code >= FIRST_FAILURE else []

@@ -8,12 +8,13 @@ import numpy as np
 
 from ogive.files.document import save_network, with_infinities
 from ogive.inference.assessment import Assessment
-from ogive.inference.uncertainty import StandardErrors, Uncertainty
+from ogive.inference.uncertainty import NoiseLaw, StandardErrors, Uncertainty
 from ogive.inference.verdict import Caveat, Concern, Verdict
 from ogive.model.arrays import Array, Rows, as_count, finite_floats
 from ogive.network import Network
 from ogive.reports.warnings import in_words
 from ogive.results.fit import FitResult, Score
+from ogive.solvers.laws import LAWS
 from ogive.solvers.noise import Noise
 from ogive.solvers.samples import Samples
 from ogive.solvers.status import Status
@@ -65,7 +66,7 @@ def read_fit(kind: type[FitResult], document: dict[str, Any], network: Network) 
 
 
 def _from_format_1(section: dict[str, Any]) -> dict[str, Any]:
-    """Its warnings are only sentences."""
+    """Its warnings are only sentences, and its noise is constant."""
 
     def with_code(text: str) -> dict[str, Any]:
         code = next((each for each in Concern if text.lower().startswith(each)), None)
@@ -73,7 +74,10 @@ def _from_format_1(section: dict[str, Any]) -> dict[str, Any]:
         units = [int(number) - 1 for number in numbers]
         return {"code": code or Concern.OUT_OF_REACH, "units": units, "text": text}
 
-    return section | {"warnings": list(map(with_code, section["warnings"]))}
+    law = NoiseLaw("none" if section["is_function"] else "constant")
+    uncertainty = section["uncertainty"] | {"law": law._asdict(), "gaps": []}
+    warnings = list(map(with_code, section["warnings"]))
+    return section | {"warnings": warnings, "uncertainty": uncertainty}
 
 
 def _read_uncertainty(entries: dict[str, Any], network: Network) -> Uncertainty:
@@ -82,9 +86,32 @@ def _read_uncertainty(entries: dict[str, Any], network: Network) -> Uncertainty:
     stderr = (_shaped(entries["stderr"][name], shape, name)[()] for name, shape in shapes.items())
     rows = network.weight.size + 2 * network.units + 1 + network.inputs
     names = ["root"] + ["band_root"] * ("band_root" in entries)
-    roots = [_shaped(entries[name], (rows, len(entries[name][0])), name) for name in names]
+    counts = [rows, rows + 2 * network.units * (len(entries[names[-1]]) > rows)]
+    roots = [
+        _shaped(entries[name], (count, len(entries[name][0])), name)
+        for name, count in zip(names, counts, strict=False)
+    ]
+    gaps = finite_floats(_shaped(entries["gaps"], (len(entries["gaps"]), 3), "gaps"), "gaps")
     noise, freedom = (_number(entries[name], name) for name in ("noise", "freedom"))
-    return Uncertainty(StandardErrors(*stderr), roots[0], roots[-1], noise, freedom)
+    return Uncertainty(
+        StandardErrors(*stderr),
+        roots[0],
+        roots[-1],
+        noise,
+        freedom,
+        _read_law(entries["law"]),
+        gaps,
+    )
+
+
+def _read_law(entries: dict[str, Any]) -> NoiseLaw:
+    if entries["kind"] not in ("none", "binomial", *LAWS["kind"]):
+        raise ValueError(f"{entries['kind']!r:.40} is no kind of noise")
+    figures = (_number(entries[name], name) for name in ("correlation", "unit"))
+    profile = tuple(_shaped(entries["profile"], (4,), "profile").tolist())
+    return NoiseLaw(
+        entries["kind"], bool(entries["is_given"]), next(figures), next(figures), profile
+    )
 
 
 def _read_verdict(section: dict[str, Any], network: Network) -> Verdict:

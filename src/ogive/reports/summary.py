@@ -3,6 +3,7 @@
 import html
 import math
 import textwrap
+from collections import Counter
 from typing import Any, Self
 
 import numpy as np
@@ -17,6 +18,7 @@ Table = list[list[str]]
 _UNKNOWN = "not determined"
 _WIDTH = 96
 _MOST_ROWS = 60
+_FEW_UNITS = 6  # With more in an approximation, errors would only crowd the table.
 
 
 class Formula(str):
@@ -43,7 +45,7 @@ class Summary(str):
 
 def summarise(fit: FitResult) -> Summary:
     network, verdict = fit.network, fit.assessment.verdict
-    parts: list[str | Table] = [_headline(fit)]
+    parts: list[str | Table] = [f"{_headline(fit)}\n{_noise_line(fit)}"]
     if verdict.is_approximation:
         parts.append("Use the curve as a whole: single units carry no meaning here.")
     if network.inputs == 1:
@@ -79,6 +81,23 @@ def _headline(fit: FitResult) -> str:
     )
 
 
+def _noise_line(fit: FitResult) -> str:
+    noise, is_weighted = fit.noise, fit.samples is not None and fit.samples.noise.sigma is not None
+    if not np.isfinite(noise.deviation):
+        return "Noise: unknown, as no point is left over to show it."
+    size = f"standard deviation {noise.deviation:.2g}"
+    words = {
+        "none": "none; the data are exact",
+        "constant": f"{'in proportion to sigma' if is_weighted else 'constant'}, {size}",
+        "correlated": f"correlated, by {noise.correlation:.2f} between neighbours, {size}",
+        "proportional": f"proportional to the curve, {size} on average",
+        "counts": f"grows with the curve like that of counts, {size} on average",
+        "binomial": f"binomial, {size} on average",
+        "fractions": f"greatest between the extremes like that of fractions, {size} on average",
+    }
+    return f"Noise{' (given)' * noise.is_given}: {words[noise]}."
+
+
 def _unit_table(fit: FitResult) -> Table:
     network, verdict = fit.network, fit.assessment.verdict
     names = ["midpoint", "width", "height"]
@@ -87,14 +106,14 @@ def _unit_table(fit: FitResult) -> Table:
         row, is_abrupt = [str(unit + 1)], ("width", unit) in verdict.unknown
         for name in names:
             value, error = getattr(network, name)[unit], getattr(fit.stderr, name)[unit]
-            if verdict.is_approximation:
+            if verdict.is_approximation and (network.units > _FEW_UNITS or fit.noise == "none"):
                 row.append(show_x(value))
-            elif (name, unit) in verdict.unknown:
-                row.append(_UNKNOWN)
             elif name == "midpoint" and is_abrupt and error > network.width[unit]:
                 row.append(f"near {show_x(value, 3)}")
+            elif name == "midpoint" and network.axis.scale == "log" and 1e-13 * value < error:
+                row.append(_with_ends(value, *(each[unit] for each in fit.midpoint_interval())))
             else:
-                row.append(with_error(value, error))
+                row.append(with_error(value, error, (name, unit) in verdict.unknown))
         rows.append(row)
     if network.axis.scale == "log" and not verdict.is_approximation:
         rows[0].append("Hill slope")
@@ -102,7 +121,7 @@ def _unit_table(fit: FitResult) -> Table:
             # Signed as the step goes, whichever way the unit is written.
             slope = network.weight[unit] * np.sign(network.height[unit])
             is_unknown = ("width", unit) in verdict.unknown
-            row.append(_UNKNOWN if is_unknown else with_error(slope, fit.stderr.weight[unit]))
+            row.append(with_error(slope, fit.stderr.weight[unit], is_unknown))
     if (network.weight < 0).any():
         rows[0].append("weight")
         for row, weight in zip(rows[1:], network.weight, strict=True):
@@ -112,7 +131,7 @@ def _unit_table(fit: FitResult) -> Table:
 
 def _baseline_table(fit: FitResult) -> Table:
     network, is_unknown = fit.network, ("offset", 0) in fit.assessment.verdict.unknown
-    rows = [["offset", _UNKNOWN if is_unknown else with_error(network.offset, fit.stderr.offset)]]
+    rows = [["offset", with_error(network.offset, fit.stderr.offset, is_unknown)]]
     if network.slope or fit.stderr.slope:
         rows.append(["slope", with_error(network.slope, fit.stderr.slope)])
     return rows
@@ -120,7 +139,7 @@ def _baseline_table(fit: FitResult) -> Table:
 
 def _axis_note(network: Network, low: str, high: str) -> str:
     unit = {
-        "log": " Widths are in log(x), the natural one.",
+        "log": " Midpoints have 95% intervals. Widths are in log(x), the natural one.",
         "date": " Widths and errors are in days.",
     }
     return f"Fitted for x from {low} to {high}.{unit.get(network.axis.scale, '')}"
@@ -128,6 +147,13 @@ def _axis_note(network: Network, low: str, high: str) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def tally(statuses: Counter[str], warned: int, failed: int) -> str:
+    """What has become of many curves."""
+    listed = ", ".join(f"{count:,} {status}" for status, count in statuses.most_common())
+    total = counted(statuses.total(), "curve")
+    return f"{total}: {listed}\n{warned:,} with warnings, {failed:,} failed"
 
 
 def show_x(value: Any, digits: int = 6) -> str:
@@ -138,10 +164,17 @@ def show_x(value: Any, digits: int = 6) -> str:
     return f"{value:.{max(digits, whole + 1)}g}"
 
 
-def with_error(value: Any, error: float) -> str:
+def _with_ends(value: float, lower: float, upper: float) -> str:
+    digits = max(3, 2 - math.floor(math.log10(min((upper - lower) / value, 1.0))))
+    return f"{show_x(value, digits)} ({show_x(lower, digits)} to {show_x(upper, digits)})"
+
+
+def with_error(value: Any, error: float, is_unknown: bool = False) -> str:
     """value ± error, both rounded to the error's second digit."""
     if not math.isfinite(error):
-        return _UNKNOWN
+        return f"{show_x(value, 3)} ({_UNKNOWN})"
+    if is_unknown:  # Rounding to so large an error may leave nothing of the value.
+        return f"{show_x(value, 3)} ± {error:.2g} ({_UNKNOWN})"
     if isinstance(value, np.datetime64):
         rounded = value.astype("datetime64[D]") if error > 2 else value
         return f"{show_x(rounded)} ± {error:.2g}"

@@ -11,8 +11,12 @@ _ADVICE: dict[tuple[Concern, str], str] = {
     "settled. To go on, fit again with this result as the start.",
     (Concern.NOT_CONVERGED, Status.DIVERGED): "the solver diverged, and this is its last finite "
     "state. Lower the rate.",
-    (Concern.TOO_FEW_UNITS, ""): "the residuals have structure, so the error bars are too small. "
-    "Try more units or linear=True, and look at the plot: the noise may be correlated.",
+    (Concern.TOO_FEW_UNITS, ""): "the residuals have structure, so the curve misses a part "
+    "of the shape, or the noise drifts. Try more units or linear=True, and look at the plot.",
+    (Concern.TOO_FEW_UNITS, Status.UNIT_LIMIT): "the curve needs more than max_units allows. "
+    "Raise that, or leave it out.",
+    (Concern.LINEAR_AXIS, ""): "x looks like a dilution series, whose steps show on a logarithmic "
+    'axis. Use xscale="log" (--xscale log).',
     (Concern.TOO_FEW_UNITS, "inputs"): "neighbours have like residuals. Try more units, or leave "
     "their number open.",
     (Concern.CANCELLING, ""): "the heights of {units} nearly cancel. Trust the curve, not these "

@@ -31,6 +31,15 @@ class Score(NamedTuple):
     max_error: float
 
 
+class NoiseFound(str):
+    """A kind of noise, such as "correlated", with its figures."""
+
+    kind: str
+    deviation: float  # The standard deviation of one observation, on average.
+    correlation: float  # Of neighbours.
+    is_given: bool
+
+
 class History:
     """The loss after every step, and at most 100 snapshots of the network."""
 
@@ -141,6 +150,22 @@ class FitResult:
             covariance = np.nan_to_num(root @ root.T, nan=np.inf, posinf=np.inf, neginf=np.inf)
         is_free = root.any(axis=1)
         return np.where(np.outer(is_free, is_free), covariance, 0.0)
+
+    @cached_property
+    def noise(self) -> NoiseFound:
+        """The kind that was found or given, with `.deviation`, `.correlation` and `.is_given`."""
+        uncertainty = self.assessment.uncertainty
+        found = NoiseFound(uncertainty.law.kind)
+        found.kind, found.is_given, found.correlation = uncertainty.law[:3]
+        found.deviation = uncertainty.noise
+        return found
+
+    def midpoint_interval(self, level: float = 0.95) -> tuple[Any, Any]:
+        """The ends of a confidence interval for each midpoint. On a log axis they stay above 0."""
+        self.network.require_one_input("midpoint_interval")
+        network, freedom = self.network, self.assessment.uncertainty.freedom
+        errors = self.stderr.midpoint
+        return bands.midpoint_interval(network.axis, network.midpoint, errors, freedom, level)
 
     def band(
         self, x: ArrayLike, level: float = 0.95, observation: bool = False

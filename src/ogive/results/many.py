@@ -3,19 +3,20 @@
 from collections import Counter
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from ogive.inference.assessment import assess_block
-from ogive.inference.bands import error_from_log
+from ogive.inference.bands import error_from_log, midpoint_interval
 from ogive.inference.uncertainty import StandardErrors, stderr_at_zero
 from ogive.inference.verdict import Verdict, status_caveats
 from ogive.model.arrays import Array, Flags, Rows
 from ogive.model.sigmoid_sum import Parameters
 from ogive.results.fit import FitResult
 from ogive.solvers.candidates import Candidates
+from ogive.solvers.laws import LAW
 from ogive.solvers.many.batch import Batch, Outcome
 from ogive.solvers.many.block import Block
 from ogive.solvers.solve import solution_of
@@ -27,6 +28,14 @@ PER_UNIT = ("midpoint", "width", "height", "weight", "bias")
 _STATISTICS_COST = 4  # They need several times the memory of a fit.
 
 
+class _Assessments(NamedTuple):
+    stderr: StandardErrors
+    verdicts: list[Verdict]  # The distinct ones.
+    which: Rows  # The verdict of each curve.
+    noise: NDArray[np.str_]
+    freedom: Array
+
+
 class BatchResult:
     """Arrays in the shape of the curves. `ogive.Fits` adds words, tables and single fits."""
 
@@ -35,10 +44,11 @@ class BatchResult:
     ) -> None:
         self.shape, self.axis, self.is_size_chosen = shape, batch.axis, batch.units is None
         self._batch, self._threads = batch, threads
-        self._networks, is_flat, self._solutions = outcome
+        self._networks, remarks, self._solutions = outcome
         self._every = self._networks.every
-        self._code = np.where(is_flat, Status.FLAT.code, self._every.code).astype(np.int8)
-        self.ok = self._shaped(self._code < FIRST_FAILURE)
+        self._code = np.where(remarks, remarks, self._every.code).astype(np.int8)
+        self._remarks = remarks * (remarks != Status.FLAT.code)
+        self.ok = self._shaped(self._every.code < FIRST_FAILURE)
         """Whether finite parameters were found. Gaps and warnings do not clear it."""
         self.units = self._shaped(self._networks.units.copy())
         """The size of each fit, and 0 where there is none."""
@@ -51,7 +61,7 @@ class BatchResult:
 
     @cached_property
     def status(self) -> NDArray[np.str_]:
-        """Why the solver stopped; "flat"; or "no data", "too few points" or "bad values"."""
+        """The solver's; or "flat", "unit limit", "no data", "too few points" or "bad values"."""
         return self._shaped(np.array(STATUSES)[self._code])
 
     @cached_property
@@ -90,7 +100,17 @@ class BatchResult:
     @property
     def stderr(self) -> StandardErrors:
         """Linearised standard errors: `.midpoint`, `.width`, `.height`, `.offset`, `.weight`, …"""
-        return self._assessments[0]
+        return self._assessments.stderr
+
+    @property
+    def noise(self) -> NDArray[np.str_]:
+        """The kind of noise that was found or given, and "" where there is no fit."""
+        return self._assessments.noise
+
+    def midpoint_interval(self, level: float = 0.95) -> tuple[NDArray[Any], NDArray[Any]]:
+        """The ends of a confidence interval for each midpoint. On a log axis they stay above 0."""
+        freedom = self._assessments.freedom[..., None]
+        return midpoint_interval(self.axis, self.midpoint, self.stderr.midpoint, freedom, level)
 
     @cached_property
     def is_approximation(self) -> Flags:
@@ -99,7 +119,7 @@ class BatchResult:
 
     def by_verdict(self, value: Callable[[Verdict], Any], dtype: DTypeLike) -> NDArray[Any]:
         """A value for each curve, worked out once for each distinct verdict."""
-        _, distinct, which = self._assessments
+        distinct, which = self._assessments.verdicts, self._assessments.which
         return self._shaped(np.fromiter(map(value, distinct), dtype)[which])
 
     @property
@@ -127,11 +147,11 @@ class BatchResult:
             return self._solutions[row]
         (found,), origin = self._networks.groups(np.array([row])), self._networks.origin[row]
         found.steps[2] -= origin * ~self._batch.constraints.is_anchored(found.units)
-        return solution_of(self._batch.task(row, origin), [found])
+        return solution_of(self._batch.task(row, origin), [found], self._remarks[row])
 
     def _for_groups(self, job: Callable[[Block, Candidates, Rows], None]) -> None:
         """Give a job each group of fits of one size that the lanes found, with their rows."""
-        in_lanes = self._code < FIRST_FAILURE
+        in_lanes = self._every.code < FIRST_FAILURE
         in_lanes[list(self._solutions)] = False
 
         def for_block(block: Block, rows: slice) -> None:
@@ -157,12 +177,12 @@ class BatchResult:
         return self._shaped(rmse), self._shaped(points)
 
     @cached_property
-    def _assessments(self) -> tuple[StandardErrors, list[Verdict], Rows]:
-        """The standard errors, the distinct verdicts, and which one each curve has."""
+    def _assessments(self) -> _Assessments:
         shape = len(self._batch), self._every.units
         names = StandardErrors._fields
         errors = {name: np.full(shape[: 1 + (name in PER_UNIT)], np.nan) for name in names}
         found: list[tuple[Any, list[Verdict], Any]] = []
+        noise, freedom = np.zeros(shape[0], LAW["kind"]), np.full(shape[0], np.inf)
 
         def enter(rows: Any, stderr: StandardErrors, verdicts: list[Verdict], which: Any) -> None:
             found.append((rows, verdicts, which))
@@ -170,7 +190,11 @@ class BatchResult:
                 errors[name][(rows, slice(values.shape[-1])) if name in PER_UNIT else rows] = values
 
         def assess(block: Block, fits: Candidates, rows: Rows) -> None:
-            evidence, verdicts, which = assess_block(block, fits, self.is_size_chosen)
+            code = np.where(self._remarks[rows], self._remarks[rows], fits.code.astype(int))
+            evidence, verdicts, which = assess_block(
+                block, fits, code, self.axis, self.is_size_chosen
+            )
+            noise[rows], freedom[rows] = evidence.kind, evidence.noise.t_freedom
             root, origin = evidence.root[:, : 3 * fits.units + 2], self._origin[rows, None]
             enter(rows, stderr_at_zero(evidence.stderr, root, origin), verdicts, which)
 
@@ -179,14 +203,15 @@ class BatchResult:
             errors["midpoint"] = error_from_log(errors["midpoint"], self.midpoint.reshape(shape))
         for row, solution in self._solutions.items():
             fit = FitResult.of(solution)
+            noise[row], freedom[row] = fit.noise, fit.assessment.uncertainty.freedom
             enter(row, fit.stderr, [fit.assessment.verdict], 0)
         for status in STATUSES[FIRST_FAILURE:]:
             failure = Verdict(tuple(status_caveats(status)))
-            found.append((self._code == status.code, [failure], 0))
+            found.append((self._every.code == status.code, [failure], 0))
 
         numbers: dict[Verdict, int] = {}
         which = np.empty_like(self._networks.units)
         for rows, some, own in found:
             which[rows] = np.array([numbers.setdefault(each, len(numbers)) for each in some])[own]
         stderr = StandardErrors(**{name: self._shaped(each) for name, each in errors.items()})
-        return stderr, list(numbers), which
+        return _Assessments(stderr, list(numbers), which, *map(self._shaped, (noise, freedom)))

@@ -19,7 +19,7 @@ SIGMA_RATIO = 1e90
 ZERO_DOSE = 1e7
 """How far below the other doses a dose of zero is put, in spans. Every unit is flat there."""
 
-U, Y, ROOT_WEIGHT = range(3)
+U, Y, ROOT_WEIGHT, COUNT, SCATTER, ROWS = range(6)
 
 STATS = np.dtype(
     [
@@ -38,7 +38,7 @@ STATS = np.dtype(
         ("steepest", float),  # A limit on the size of weights, beyond the usual one.
     ]
 )
-MOMENTS = 7
+MOMENTS = 8
 
 
 class Readings(NamedTuple):
@@ -55,7 +55,7 @@ class Readings(NamedTuple):
 class Curves(NamedTuple):
     """Sorted places with the mean y at each. A residual times its root weight is in scales of y."""
 
-    table: Array  # For each curve the rows U, Y and ROOT_WEIGHT. Padding has no weight.
+    table: Array  # For each curve the rows U to SCATTER. Padding has no weight.
     stats: NDArray[Any]
 
     @classmethod
@@ -63,7 +63,7 @@ class Curves(NamedTuple):
         """Blocks may take turns in one `memory`, since fresh pages cost a third of a fit's time."""
         (count, points), memory = readings.y.shape, memory or SimpleNamespace()
         if len(getattr(memory, "stats", ())) < count:
-            memory.table, memory.stats = np.empty((count, 3, points)), np.empty(count, STATS)
+            memory.table, memory.stats = np.empty((count, ROWS, points)), np.empty(count, STATS)
         curves = cls(memory.table[:count], memory.stats[:count])
         curves.stats["origin"], curves.stats["steepest"] = 0.0, np.inf
         curves.fill(readings, np.arange(count), weights)
@@ -87,6 +87,16 @@ class Curves(NamedTuple):
     def root_weight(self) -> Array:
         return self.table[:, ROOT_WEIGHT]
 
+    @property
+    def repeats(self) -> Array:
+        """The samples at each place."""
+        return self.table[:, COUNT]
+
+    @property
+    def scatter(self) -> Array:
+        """Each place's share of the pure error."""
+        return self.table[:, SCATTER]
+
     def at(self, rows: Rows) -> "Curves":
         return Curves(self.table.take(rows, axis=0), self.stats.take(rows))
 
@@ -97,7 +107,7 @@ def _condense(u: Array, y: Array, sigma: Array, rows: Rows, weights: Array, curv
         curve, own_weights = rows[job], weights[min(job, len(weights) - 1)]
         table, stats = curves.table[curve], curves.stats[curve]
         own_u, own_sigma = u[min(curve, len(u) - 1)], sigma[min(curve, len(sigma) - 1)]
-        samples, places, pure_error, total = 0, 0, 0.0, 0.0
+        samples, places, total = 0, 0, 0.0
         least, most, gap, last, reference = np.inf, -np.inf, np.inf, np.nan, np.nan
         finest, coarsest = np.inf, 0.0
         for i in range(y.shape[1]):
@@ -120,9 +130,13 @@ def _condense(u: Array, y: Array, sigma: Array, rows: Rows, weights: Array, curv
                 before, change = table[ROOT_WEIGHT, places - 1], value - table[Y, places - 1]
                 table[ROOT_WEIGHT, places - 1] = before + weight
                 table[Y, places - 1] += change * (weight / (before + weight))
-                pure_error += change * change * (before * weight / (before + weight))
+                table[SCATTER, places - 1] += (
+                    change * change * (before * weight / (before + weight))
+                )
+                table[COUNT, places - 1] += weight > 0.0
             else:
                 table[U, places], table[Y, places], table[ROOT_WEIGHT, places] = at, value, weight
+                table[COUNT, places], table[SCATTER, places] = 1.0, 0.0
                 gap = at - last if at - last < gap else gap
                 places, last = places + 1, at
 
@@ -133,22 +147,25 @@ def _condense(u: Array, y: Array, sigma: Array, rows: Rows, weights: Array, curv
         stats["scale"], stats["rounding"] = scale_and_rounding(least, most)
         factor = math.sqrt(samples / total) / stats["scale"]  # Sigma's weights get a mean of 1.
         kept, stats["zero_doses"] = 0, first if table[ROOT_WEIGHT, 0] else 0
+        pure_error = 0.0
         for i in range(places):
-            weight = table[ROOT_WEIGHT, i]
+            weight, scatter = table[ROOT_WEIGHT, i], table[SCATTER, i] * factor * factor
             table[U, kept], table[Y, kept] = table[U, i], table[Y, i]
             table[ROOT_WEIGHT, kept] = math.sqrt(weight) * factor
-            kept += weight != 0.0
+            table[COUNT, kept], table[SCATTER, kept] = table[COUNT, i], scatter
+            kept, pure_error = kept + (weight != 0.0), pure_error + scatter
         for i in range(kept, table.shape[1]):
-            table[U, i], table[Y, i], table[ROOT_WEIGHT, i] = table[U, max(kept - 1, 0)], 0.0, 0.0
+            table[U, i] = table[U, max(kept - 1, 0)]
+            table[Y, i] = table[ROOT_WEIGHT, i] = table[COUNT, i] = table[SCATTER, i] = 0.0
         stats["samples"], stats["places"] = samples, kept
         stats["low"], stats["high"], stats["gap"] = low, high, gap
         stats["least"], stats["most"] = least, most
-        stats["pure_error"] = pure_error * factor * factor
+        stats["pure_error"] = pure_error
 
 
 @kernel
 def bin_moments(u: Array, r: Array, root_weight: Array, edges: Array, moments: Array) -> None:
-    """Add Σw, Σw·d, Σw·d², Σw·d³, Σw·r, Σw·d·r and Σw·r² to each bin's row.
+    """Add Σw, Σw·d, Σw·d², Σw·d³, Σw·r, Σw·d·r, Σw·r² and the count to each bin's row.
 
     Bin k starts at edges[k], and d runs from 0 to 1 across it. An empty `root_weight` means w = 1.
     """
@@ -170,3 +187,4 @@ def bin_moments(u: Array, r: Array, root_weight: Array, edges: Array, moments: A
         moments[k, 4] += w * r[i]
         moments[k, 5] += w * d * r[i]
         moments[k, 6] += w * r[i] * r[i]
+        moments[k, 7] += w > 0.0

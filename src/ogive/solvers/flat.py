@@ -6,8 +6,19 @@ from ogive.model.arrays import Array, Flags
 
 _SLACK = 1e-3  # Of a step of the last digit, for readings that were stored in single precision.
 _MOST_STEPS = 2
+_DIGITS, _JUDGED = 10.0 ** -np.arange(1, 5), 200  # Finer rounding is lost in any noise.
 _SMALL = 0.05  # Of the readings' level, or of 1 if a blank was subtracted. Counts change by more.
 _LASTING = 2  # A level is more than a flicker if so many readings in a row keep it.
+
+
+@np.errstate(all="ignore")
+def last_digit(y: Array) -> Array:
+    """The step, under a tenth of the range, to which each curve's readings seem rounded, or 0."""
+    some = y[..., :: y.shape[-1] // _JUDGED | 1]
+    extent = (np.fmax.reduce(some, axis=-1) - np.fmin.reduce(some, axis=-1))[..., None]
+    step = 10 ** np.floor(np.log10(extent)) * _DIGITS
+    counts = some[..., None, :] / step[..., None]
+    return np.asarray(np.max(step * ~(abs(counts - counts.round()) > _SLACK).any(axis=-1), axis=-1))
 
 
 def shows_no_change(u: Array, y: Array, least: Array, most: Array, within: float | None) -> Flags:

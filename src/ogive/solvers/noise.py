@@ -5,15 +5,21 @@ Arrays have a last axis over the samples, with NaN at gaps. A first axis may run
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ogive.model.arrays import Array, Rows
+from ogive.solvers.flat import last_digit
+from ogive.solvers.laws import EVEN, LAW, LAWS, variances
 
-RESOLUTION = 1e-9
-"""In ranges of y. The residuals of an exact fit are smaller, and none of them is an outlier."""
-
+_EXACT = 1e-9  # In ranges of y. The residuals of an exact fit are smaller.
+_LEAST_CHANCE, _LEAST_COUNT = 1e-6, 0.03  # Floors on variances, where the curve reaches its limit.
+_MORE = 1.645  # In standard errors. Scatter beyond this is more than counting explains.
+_JUDGED = 2000  # So many samples of a long curve suffice to tell its law.
+_STRICTER = 2.0  # A law that shields samples from being outliers needs clear support.
+_UNFLOORED = np.array([("", shape, 0.0, 0.0, 1.0) for shape in range(4)], LAW)
 _CUTOFF = 4.685  # In standard deviations: 95% as efficient as least squares on normal noise.
 _MEDIAN_SIZE, _NINTH_DECILE_SIZE = 0.6745, 1.645  # Of standard normal noise.
 _SHORT_CURVE = 30  # With fewer points, a running median spans five of them, and else seven.
@@ -42,14 +48,31 @@ class Scale(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Noise:
-    """Independent normal noise, of one size or in proportion to `sigma`: plain least squares."""
+    """Normal noise of some kind, in proportion to `sigma` if that is given: least squares."""
 
     sigma: Array | None = None
     is_absolute: bool = False
     """Whether `sigma` gives the size of the noise, and not only its ratios."""
+    kind: str = "auto"
 
-    follows_fit: ClassVar[bool] = False
-    """Whether the weights depend on the fit, so that the two must take turns."""
+    @property
+    def follows_fit(self) -> bool:
+        """Whether the weights depend on the fit, so that the two must take turns."""
+        return self.kind in ("proportional", "counts", "binomial")
+
+    @property
+    def given_as(self) -> str:
+        """The option that `sigma` comes from."""
+        return "trials" if self.kind == "binomial" else "sigma"
+
+    @property
+    def laws(self) -> NDArray[Any]:
+        """Those that the weighted residuals may follow. What the user has stated is not doubted."""
+        if self.kind == "correlated":
+            return np.asarray(LAWS[LAWS["kind"] == self.kind])
+        if self.kind != "auto" or self.is_absolute:
+            return LAWS[:1]
+        return LAWS if self.sigma is None else np.asarray(LAWS[LAWS["shape"] == EVEN])
 
     def mapped(self, change: Callable[[Array], Array]) -> Self:
         """The same noise, with this done to each array that has an entry for each sample."""
@@ -61,7 +84,8 @@ class Noise:
 
     def typical_sigma(self, y: Array) -> Any:
         """The sigma of a sample of weight 1, where the weights of a curve have a mean of 1."""
-        assert self.sigma is not None
+        if self.sigma is None:
+            return np.ones(y.shape[:-1])
         sigma = np.where(np.isnan(y), np.nan, self.sigma)
         least = np.fmin.reduce(sigma, axis=-1)
         return least / np.sqrt(np.nanmean(np.square(least[..., None] / sigma), axis=-1))
@@ -76,39 +100,73 @@ class Noise:
 
     def weights(self, fit: Callable[[], Residuals]) -> Array | None:
         """Further root weights, given a fit."""
-        return None
+        return _even(self.variance(fit())) if self.follows_fit else None
+
+    def variance(self, fit: Residuals) -> Array:
+        """That of each sample under the kind, before sigma. For counts it is the true one."""
+        fitted = np.where(np.isnan(fit.y), np.nan, fit.fitted)
+        if self.kind == "binomial":
+            return np.asarray(np.maximum(fitted * (1 - fitted), _LEAST_CHANCE))
+        if self.kind == "counts":
+            return np.maximum(fitted, _LEAST_COUNT)
+        if self.kind == "proportional":
+            return self._likeliest(LAWS[LAWS["kind"] == self.kind], fit)
+        return np.asarray(1.0 + 0.0 * fitted)
 
     def deviance(self, squares: Any, samples: Any) -> Any:
         """Twice the negative log-likelihood of a weighted sum of squares, at its best scale."""
         return samples * np.log(squares)
 
-    def scale(
-        self, fit: Callable[[], Residuals], squares: Any, samples: Any, parameters: Any
-    ) -> Scale:
+    @np.errstate(all="ignore")
+    def scale(self, fit: Callable[[], Residuals], squares: Any, samples: Any, spent: Any) -> Scale:
         """The noise that goes with a fit's weighted sum of squares."""
-        with np.errstate(all="ignore"):
-            *sizes, freedom = self._estimate(fit, squares, samples, parameters)
+        *sizes, freedom = self._estimate(fit, squares, samples, spent)
+        observation, effective = (np.where(freedom > 0, size, np.inf) for size in sizes)
         if self.is_absolute:
             known = self.typical_sigma(fit().y)
             return Scale(known, known, freedom, np.inf)
-        observation, effective = (np.where(freedom > 0, size, np.inf) for size in sizes)
+        if self.kind in ("counts", "binomial"):
+            # Counting alone gives this much noise. More widens the errors, and less is chance.
+            found = fit()
+            least = self.typical_sigma(found.y) / np.sqrt(np.nanmean(1 / self.variance(found), -1))
+            is_more = (observation / least) ** 2 > 1 + _MORE * np.sqrt(2 / freedom)
+            size = np.where(freedom > 0, np.maximum(least, effective), least)
+            return Scale(size, size, freedom, np.where(is_more & (freedom > 0), freedom, np.inf))
         return Scale(observation, effective, freedom, freedom)
 
     def _estimate(
-        self, fit: Callable[[], Residuals], squares: Any, samples: Any, parameters: Any
-    ) -> tuple[Any, Any, Any]:
-        deviation = np.sqrt(np.divide(squares, samples - parameters))
-        return deviation, deviation, samples - parameters
+        self, fit: Callable[[], Residuals], squares: Any, samples: Any, spent: Any
+    ) -> Any:
+        deviation = np.sqrt(np.divide(squares, samples - spent))
+        return deviation, deviation, samples - spent
 
     def _weighted(self, residual: Array) -> Array:
         root_weight = self.root_weight(residual)
         return residual if root_weight is None else residual * root_weight
 
+    def _likeliest(self, laws: NDArray[Any], fit: Residuals) -> Array:
+        """The variances under the best of these laws, judged so that outliers count for little."""
+        residual = self._weighted(fit.y - fit.fitted)
+        size, is_present = np.maximum(abs(residual).T, fit.resolution).T, ~np.isnan(residual)
+        some = slice(None, None, size.shape[-1] // _JUDGED | 1)
+        variance = variances(laws, fit.fitted[..., some], is_present[..., some])
+        logs = np.log(size[..., None, some]) - np.log(variance) / 2
+        logs = np.exp(2 * (logs - np.nanmean(logs, axis=-1, keepdims=True)))
+        # Student's t with 3 degrees of freedom, whose mean log is about that of this scale.
+        terms = 4 * np.log1p(logs / 8) - np.log(logs) + 2 * np.log(size[..., None, some])
+        best = (np.nansum(terms, axis=-1) - 2 * _STRICTER * np.log(laws["odds"])).argmin(axis=-1)
+        shapes = variances(_UNFLOORED, fit.fitted, is_present)
+        shape = np.take_along_axis(shapes, laws["shape"][best][..., None, None], -2)[..., 0, :]
+        floor = laws["floor"][best][..., None]
+        return np.where(is_present, shape * (1 - floor) + floor, np.nan)
+
 
 class RobustNoise(Noise):
     """The same with outliers, which Tukey's biweight sets aside."""
 
-    follows_fit = True
+    @property
+    def follows_fit(self) -> bool:
+        return True
 
     def first_weights(self, u: Array, y: Array) -> Array:
         """From a running median, so that the search spends no units on outliers."""
@@ -124,24 +182,48 @@ class RobustNoise(Noise):
         return weights
 
     def weights(self, fit: Callable[[], Residuals]) -> Array:
-        y, fitted, parameters, resolution = fit()
-        residual = self._weighted(y - fitted)
-        parameters = np.minimum(parameters, _MOST_ABSORBED * _count(residual))
-        return _biweight(residual, np.maximum(_median_scale(residual, parameters), resolution))
+        found = fit()
+        return self._biweights(found) * (_even(self.variance(found)) if super().follows_fit else 1)
+
+    def _biweights(self, fit: Residuals) -> Array:
+        """A sample is judged by the noise at its own level, and never by less than rounding."""
+        residual, laws = self._weighted(fit.y - fit.fitted), self.laws
+        deviation: Any = np.sqrt(self.variance(fit)) if super().follows_fit else 1.0
+        if len(laws := laws[laws["kind"] != "correlated"]) > 1:
+            deviation = np.sqrt(self._likeliest(laws, fit))
+        spent = np.minimum(fit.parameters, _MOST_ABSORBED * _count(residual))
+        relative = residual / deviation
+        if np.ndim(
+            deviation
+        ):  # The quiet half may be far quieter than its law, as zero counts are.
+            relative[deviation < np.nanmedian(deviation, axis=-1, keepdims=True)] = np.nan
+        scale = _median_scale(relative, spent)[..., None] * deviation
+        return _biweight(residual, np.maximum(scale, np.asarray(fit.resolution)[..., None]))
 
     def _estimate(
-        self, fit: Callable[[], Residuals], squares: Any, samples: Any, parameters: Any
-    ) -> tuple[Any, Any, Any]:
+        self, fit: Callable[[], Residuals], squares: Any, samples: Any, spent: Any
+    ) -> Any:
         """Huber's formula, Σψ²/(n − p) over (mean ψ′)², with his correction for few samples."""
         found = fit()
-        residual, weights = self._weighted(found.y - found.fitted), self.weights(lambda: found)
+        residual, weights = self._weighted(found.y - found.fitted), self._biweights(found)
+        residual *= _even(self.variance(found))
         influence, slope = np.nan_to_num(residual * weights**2), weights * (5 * weights - 4)
         mean_slope = np.maximum(np.nanmean(slope, -1), _LEAST_MEAN_SLOPE)
-        correction = 1 + parameters / samples * np.nanvar(slope, -1) / mean_slope**2
-        variance = np.vecdot(influence, influence) / (_count(residual) - parameters)
+        correction = 1 + spent / samples * np.nanvar(slope, -1) / mean_slope**2
+        variance = np.vecdot(influence, influence) / (_count(residual) - spent)
         effective = correction * np.sqrt(variance * np.nanmean(weights**2, -1)) / mean_slope
         kept = samples * np.sum(weights > 0, axis=-1) / _count(residual)
-        return _median_scale(residual, parameters), effective, kept - parameters
+        return _median_scale(residual, spent), effective, kept - spent
+
+
+def resolution(y: Array, scale: Any) -> Array:
+    """The least noise that readings can show: that of their rounding."""
+    return np.asarray(np.fmax(last_digit(y) / np.sqrt(12), _EXACT * scale))
+
+
+def _even(variance: Array) -> Array:
+    """Root weights whose squares have a mean of 1."""
+    return np.asarray(1 / np.sqrt(variance * np.nanmean(1 / variance, axis=-1, keepdims=True)))
 
 
 def _median_weights(u: Array, y: Array, root_weight: Array) -> Array:
@@ -159,7 +241,7 @@ def _median_weights(u: Array, y: Array, root_weight: Array) -> Array:
     scale = _median_scale(step * root_weight, 0)
     # Without noise, even the least weight would earn every outlier two units.
     least = np.where(scale[..., None] > 0, _LEAST_FIRST_WEIGHT, 0.0)
-    return np.maximum(_biweight(residual * root_weight, scale), least)
+    return np.maximum(_biweight(residual * root_weight, scale[..., None]), least)
 
 
 def _median_scale(residual: Array, parameters: Any) -> Array:
@@ -177,7 +259,7 @@ def _median_scale(residual: Array, parameters: Any) -> Array:
 
 
 def _biweight(residual: Array, scale: Any) -> Array:
-    cutoff = _CUTOFF * np.asarray(scale)[..., None] + 1e-300
+    cutoff = _CUTOFF * scale + 1e-300
     with np.errstate(over="ignore"):
         return np.asarray(np.maximum(1 - np.square(residual / cutoff), 0.0))
 

@@ -11,8 +11,17 @@ from ogive.compiled.jit import in_python
 from ogive.model.arrays import Array, Flags, Rows
 from ogive.model.axis import Axis
 from ogive.model.sigmoid_sum import SigmoidSum
-from ogive.solvers.curves import MOMENTS, STATS, ZERO_DOSE, Curves, Readings, bin_moments
-from ogive.solvers.noise import RESOLUTION, Noise, Residuals
+from ogive.solvers.curves import (
+    MOMENTS,
+    ROWS,
+    SCATTER,
+    STATS,
+    ZERO_DOSE,
+    Curves,
+    Readings,
+    bin_moments,
+)
+from ogive.solvers.noise import Noise, Residuals, resolution
 from ogive.solvers.rules import scale_and_rounding
 from ogive.threads import core_count, in_threads
 
@@ -75,8 +84,12 @@ class Samples:
     def root_weight(self) -> Array | None:
         return self.noise.root_weight(self.y)
 
+    @cached_property
+    def resolution(self) -> Array:
+        return resolution(self.y, self.scale[0])
+
     def residuals(self, network: SigmoidSum, parameters: float) -> Residuals:
-        return Residuals(self.y, network.at_u(self.u), parameters, RESOLUTION * self.scale[0])
+        return Residuals(self.y, network.at_u(self.u), parameters, self.resolution)
 
     @cached_property
     def order(self) -> Rows:
@@ -148,19 +161,26 @@ class Samples:
         in_threads(moments_of, range(0, len(self), _BLOCK), core_count(), parts.append)
         moments = np.sum(parts, axis=0)
         filled = moments[:, 0] > 0
-        place, weight, residual = _gauss_nodes(moments[filled])
-        u = (edges[:-1][filled, None] + place * np.diff(edges)[filled, None])[weight > 0]
-        weight, residual = weight[weight > 0], residual[weight > 0]
-        pure_error = max(moments[:, -1].sum() - weight @ residual**2, 0.0)
+        place, weight, residual = _gauss_nodes(moments := moments[filled])
+        u = edges[:-1][filled, None] + place * np.diff(edges)[filled, None]
+        scatter = np.maximum(moments[:, 6] - np.vecdot(weight, residual**2), 0.0)
+        share, is_node = weight / moments[:, :1], weight > 0
+        u, weight, residual = u[is_node], weight[is_node], residual[is_node]
+        count, scatter = ((share * each[:, None])[is_node] for each in (moments[:, 7], scatter))
         y = residual + (near.at_u(u) if near else self.y[0])
-        return self.stand_in(u, y, weight, len(self), pure_error)
+        return self.stand_in(u, y, weight, count, scatter, len(self))
 
-    def stand_in(self, u: Array, y: Array, weight: Array, count: int, squares: float = 0) -> Curves:
-        """Sorted places that stand for so many samples, with these squares of pure error."""
-        counts, (scale, rounding) = (count, len(u), self._least_u < self.span[0]), self.scale
-        sizes = *self.y_span, scale, rounding, squares / scale / scale
-        stats = np.array([(*counts, *self.span, np.nan, *sizes, 0, np.inf)], STATS)
-        return Curves(np.array([[u, y, np.sqrt(weight) / scale]]), stats)
+    def stand_in(
+        self, u: Array, y: Array, weight: Any = 1, count: Any = 1, scatter: Any = 0, total: int = 0
+    ) -> Curves:
+        """Sorted places in the scale of the samples, each for `count` of a `total` of them."""
+        counts = total or len(u), len(u), self._least_u < self.span[0]
+        (scale, rounding), table = self.scale, np.empty((1, ROWS, len(u)))
+        table[0] = np.broadcast_arrays(
+            u, y, np.sqrt(weight) / scale, count, scatter / scale / scale
+        )
+        sizes = *self.y_span, scale, rounding, table[0, SCATTER].sum()
+        return Curves(table, np.array([(*counts, *self.span, np.nan, *sizes, 0, np.inf)], STATS))
 
 
 def gaps_of(x: NDArray[Any], y: Array, noise: Noise) -> Flags:

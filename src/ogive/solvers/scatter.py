@@ -14,6 +14,7 @@ SIGNIFICANT = 3.3
 WHITE = 2.0
 """Residuals whose serial correlation is below so many standard errors may well be noise."""
 
+_LAGS, _ECHO = 20, 43.0  # Chance gives so large a χ² once in 500 curves.
 _WINDOW, _SHORTEST_WINDOW, _MOST_WINDOWS = 12, 7, 16
 _CLOSE, _LOOSE = 3, 6  # The degrees of freedom that the two polynomials leave in a window.
 _CHI2_MEDIANS = np.array([2.37, 5.35])  # With those degrees of freedom.
@@ -54,6 +55,17 @@ def serial_correlation(residual: Array, places: Any) -> Array:
     return np.asarray(products / (np.vecdot(residual, residual) + 1e-300) * np.sqrt(places))
 
 
+def is_periodic(residual: Array) -> Flags:
+    """Whether residuals echo at some lags, beyond what the agreement of neighbours implies."""
+    rho = serial_correlation(residual, 1)[:, None]
+    news = (residual[:, 1:] - rho * residual[:, :-1]) * (residual[:, 1:] != 0)
+    score = np.zeros(len(residual))
+    for lag in range(1, _LAGS + 1):  # Each is judged by its own scatter, as the size may vary.
+        products = news[:, lag:] * news[:, :-lag]
+        score += products.sum(axis=1) ** 2 / (np.vecdot(products, products) + 1e-300)
+    return score > _ECHO
+
+
 @kernel
 def _fit_windows(curves: Curves, rows: Rows, basis: Array, squares: Array) -> None:
     """Take orthogonal polynomials out of y, degree by degree (Arnoldi's method)."""
@@ -68,7 +80,11 @@ def _fit_windows(curves: Curves, rows: Rows, basis: Array, squares: Array) -> No
             for i in range(length):
                 basis[0, i] = table[ROOT_WEIGHT, first + i]
                 basis[left, i] = basis[0, i] * (table[Y, first + i] - level)
-            for degree in range(length - _CLOSE):
+            spread = 0.0
+            for i in range(length):
+                spread += abs(basis[left, i])
+            # Readings that are all equal say only that any noise is below their last digit.
+            for degree in range(length - _CLOSE if spread else 0):
                 norm = unexplained = along = 0.0
                 for i in range(length):
                     norm += basis[degree, i] * basis[degree, i]

@@ -12,9 +12,13 @@ from ogive.model.arrays import Array, Flags, Rows
 from ogive.solvers.candidates import Candidates
 from ogive.solvers.constraints import Constraints
 from ogive.solvers.curves import Curves
+from ogive.solvers.flat import last_digit
+from ogive.solvers.laws import LAWS, Misfit, Whitening, lack_of_fit, speaks_against_constant
 from ogive.solvers.noise import Noise
-from ogive.solvers.scatter import SIGNIFICANT, WHITE, serial_correlation
+from ogive.solvers.samples import MOST_POINTS
+from ogive.solvers.scatter import SIGNIFICANT, WHITE, is_periodic, serial_correlation
 from ogive.solvers.smoother import SMOOTHER, best_smoothers
+from ogive.solvers.status import Status
 
 MOST_CHOSEN_UNITS = 150
 ENOUGH = 1e-11
@@ -31,6 +35,11 @@ _OUTLINE_CORRELATION, _OUTLINE_ERROR = 0.4, 1e-3
 _STUCK = 0.998  # A unit that leaves this share of the squares is held back by limits.
 _SLOW_POWER = 3  # At a kink or a jump, the squares fall as a lower power of the size, for ever.
 _RESOLVED, _ABRUPT = 2.0, 4.0  # Weight × gap of a unit that the samples resolve, or do not.
+_OTHER_LAW = 4.0  # What a law must gain beyond its odds. A small misfit resembles many of them.
+_FEW_SAMPLES, _CHANGE_PRICE = 15, 2.5  # On so few, a constant must beat units even at this price.
+# Few samples cannot prove a rise and fall. A constant is doubted if neighbours agree by this much,
+# for each sample beyond six.
+_HINT, _BLIND = 0.1, 6
 _PLAIN_UNITS = 2  # No smoother beats so few steps, if their residuals look like noise.
 _SMOOTHER_PLACES = 24  # With fewer, no grid is fine enough to compete.
 _SMOOTH_FROM = 6  # A curve that still grows at this size may be a wave.
@@ -62,16 +71,20 @@ class Search(Protocol):
         """The weighted residual at each place."""
 
 
-def choose_sizes(search: Search, rows: Rows, max_units: Rows) -> tuple[list[Candidates], Any]:
+def choose_sizes(search: Search, rows: Rows, max_units: Rows) -> "Choice":
     """The networks that the samples support. `max_units` has an entry for every curve.
 
     Each curve ends in one of the groups, unless it has a smoother or the engine is too small.
     """
-    policy = _Policy(search, max_units)
-    groups = policy.steps(rows, np.inf)
+    choice = Choice(search, max_units)
+    groups = choice.steps(rows, np.inf)
     if search.is_noisy:
-        groups = policy.beside_smoothers(policy.without_false_jumps(groups))
-    return [group for group in groups if len(group.rows)], policy.smoothers
+        groups = choice.beside_smoothers(
+            choice.without_false_jumps(choice.without_false_drift(groups))
+        )
+    choice.groups = [group for group in groups if len(group.rows)]
+    choice.remark(max_units)
+    return choice
 
 
 def most_units(is_flat: Flags, constraints: Constraints, max_units: int) -> Rows:
@@ -79,9 +92,9 @@ def most_units(is_flat: Flags, constraints: Constraints, max_units: int) -> Rows
     return np.where(is_flat & ("offset" not in constraints.limits), 0, max_units)
 
 
-def largest_size(points: int) -> int:
+def largest_size(points: Any) -> Any:
     """No chosen size is larger: a smoother has a unit for every second place, and steps fewer."""
-    return min(points // 2, MOST_CHOSEN_UNITS)
+    return np.minimum(points // 2, MOST_CHOSEN_UNITS)
 
 
 def sizes(most: int) -> Iterator[int]:
@@ -103,8 +116,10 @@ def keeps_ridge(heights: tuple[Array, Array], squares: tuple[Any, Any], freedom:
     return has_soared | (squares[1] > NO_WORSE * squares[0])
 
 
-class _Policy:
+class Choice:
     """Its arrays have an entry for every curve of the block."""
+
+    groups: list[Candidates]
 
     def __init__(self, search: Search, max_units: Rows) -> None:
         stats, self.search = search.curves.stats, search
@@ -116,9 +131,41 @@ class _Policy:
         self.most_parameters = np.minimum(self.samples - 1, self.places).astype(float)
         self.enough = self.pure_error + self.samples * np.maximum(ENOUGH, stats["rounding"]) ** 2
         self.floor = self.samples * (10 * stats["rounding"]) ** 2  # Less counts as equal.
+        # No unit is spent on the rounding of noisy readings.
+        digit = last_digit(search.curves.y) / stats["scale"] * search.is_noisy
+        self.rounding = self.samples * digit**2 / 12
         self.score = np.full(len(stats), np.inf)
         self.smoothers = np.zeros(len(stats), SMOOTHER)
-        self.may_smooth = (self.places >= _SMOOTHER_PLACES) & search.constraints.is_free
+        self.may_smooth = self.places >= _SMOOTHER_PLACES
+        self.laws = search.noise.laws
+        self.is_named = self.laws["kind"][0] == "correlated"
+        # Only a smoother can tell drift from a wave.
+        self.may_drift = (self.may_smooth | self.is_named) & (len(self.laws) > 1)
+        self.drifts = np.zeros(len(stats), dtype=bool)
+        """Whether the best network's residuals are taken for correlated noise."""
+        self.is_even = np.ones(len(stats), dtype=bool)
+        """Whether they are taken for constant and independent noise."""
+        self.is_cut = np.zeros(len(stats), dtype=bool)
+        """Whether the limit on units has stopped the growth."""
+        self.code = np.zeros(len(stats), dtype=int)
+        """A status that says more than the solver's, or 0."""
+
+    def remark(self, max_units: Rows) -> None:
+        """Mark the curves that owe their size to a limit or to few points, not to their shape."""
+        for group in self.groups:
+            rows, pure_error = group.rows, self.pure_error[group.rows]
+            places, samples = self.places[rows], self.samples[rows]
+            freedom = places - self.free_count(group.units)
+            excess = lack_of_fit(group.squares - pure_error, freedom, pure_error, samples - places)
+            if not group.units and not self.search.constraints.linear:
+                is_blind = (
+                    self._correlation(group) > _HINT * (samples - _BLIND).clip(1) * places**0.5
+                )
+                is_blind |= (samples <= self.free_count(1)) | (excess > SIGNIFICANT)
+                self.code[rows[is_blind & (max_units[rows] > 0)]] = Status.TOO_FEW_POINTS.code
+            is_left = (np.fmax(self._correlation(group), excess) > WHITE) & self.is_cut[rows]
+            is_left &= (max_units[rows] > 0) & (max_units[rows] < largest_size(places))
+            self.code[rows[is_left]] = Status.UNIT_LIMIT.code
 
     def steps(self, rows: Rows, steepest: Array | float) -> list[Candidates]:
         self.search.confine(rows, steepest)
@@ -128,41 +175,67 @@ class _Policy:
         """Add units until they stop paying for themselves, and the curve's outline is there."""
         search, latest = self.search, self.search.baseline(rows)
         winners, size, misses = [latest], np.zeros_like(self.places), np.zeros_like(self.places)
+        self.score[rows] = np.inf
+        self._offer(latest)
         # A constant that leaves a clear shape behind is no answer, however few units may follow.
-        has_shape = search.is_noisy and self._correlation(latest) > SIGNIFICANT
-        self.score[rows] = np.where(has_shape, np.inf, self._criterion(latest))
+        if search.is_noisy and not self.is_named:
+            self.score[rows[self._correlation(latest) > SIGNIFICANT]] = np.inf
+        # Nor does it show that there is no change, if on few samples units explain nearly all.
+        second_size, second_score = np.zeros_like(size), np.full(len(size), -np.inf)
+        few = latest.where(self.samples[rows] <= _FEW_SAMPLES)
+        second_score[few.rows] = self._schwarz(few, _CHANGE_PRICE)
         patience = _PATIENCE if search.is_noisy else _EXACT_PATIENCE
-        for units in sizes(min(self.max_units[rows].max(), search.most_units + 1)):
+        for units in sizes(search.most_units + 1):
             rows = latest.rows
             if search.is_noisy and units >= _SMOOTH_FROM:
                 self._smooth(rows[misses[rows] == 0])
             goes_on = (misses[rows] < patience) & (latest.squares > self.enough[rows])
             goes_on &= self.free_count(units) <= self.most_parameters[rows]
-            last = latest.where(goes_on & (units <= self.max_units[rows]))
+            # A constant must beat larger networks too, or the limit alone would make a curve flat.
+            is_cut = goes_on & (units > self.max_units[rows])
+            is_cut &= (size[rows] > 0) | (self.max_units[rows] == 0)
+            self.is_cut[rows] = is_cut
+            last = latest.where(goes_on & ~is_cut)
             if not len(rows := last.rows):
                 break
             if units > search.most_units:
                 size[rows[misses[rows] == 0]] = -1  # A larger engine must take these.
                 break
-            latest = search.grow(last, units)
-            score = self._criterion(latest)
-            is_better = score < self.score[rows]
-            winners.append(latest.where(is_better))
-            size[rows[is_better]], self.score[rows[is_better]] = units, score[is_better]
+            winners.append(latest := search.grow(last, units))
+            size[rows[is_better := self._offer(latest)]] = units
             pays, is_miss = self._progress(last, latest, is_better)
             misses[rows] = np.where(pays, 0, misses[rows] + is_miss)
+            if len(few.rows):
+                score = self._schwarz(latest, _CHANGE_PRICE)
+                is_second = score < second_score[rows]
+                second_size[rows[is_second]], second_score[rows[is_second]] = (
+                    units,
+                    score[is_second],
+                )
+        self.score[(size == 0) & (second_size > 0)] = -np.inf  # These are not to be pruned.
+        size = np.where(size == 0, second_size, size)
+        is_over = size > self.max_units
+        self.code[is_over], size[is_over] = Status.UNIT_LIMIT.code, 0
+        for group in winners:
+            size[group.rows[is_over[group.rows] & (self.max_units[group.rows] >= group.units)]] = (
+                group.units
+            )
         return [group.where(size[group.rows] == group.units) for group in winners]
 
     def _progress(self, last: Candidates, latest: Candidates, is_better: Flags) -> tuple[Any, Any]:
         """Whether the further units have paid and, if not, whether that speaks against more."""
-        pure_error = self.pure_error[latest.rows]
-        before, after = last.squares - pure_error, latest.squares - pure_error
+        rows = latest.rows
+        before, after = (each.squares - self.pure_error[rows] for each in (last, latest))
         if self.search.is_noisy:
-            limit = _OUTLINE_CORRELATION * np.sqrt(self.places[latest.rows])
-            pays, has_outline = is_better, self._correlation(latest) < limit
+            has_outline = self._correlation(latest) < _OUTLINE_CORRELATION * np.sqrt(
+                self.places[rows]
+            )
+            pays, has_outline = is_better, has_outline | self.may_drift[rows]
         else:
             pays = is_better & (after <= before * (last.units / latest.units) ** _SLOW_POWER)
-            has_outline = after < np.fmax(self.samples[latest.rows] * _OUTLINE_ERROR**2, pure_error)
+            has_outline = after < np.fmax(
+                self.samples[rows] * _OUTLINE_ERROR**2, self.pure_error[rows]
+            )
         return pays, has_outline | (after > _STUCK * before)
 
     def _pruned(self, groups: list[Candidates]) -> list[Candidates]:
@@ -170,33 +243,55 @@ class _Policy:
         kept = []
         for group in groups:
             while group.units > 1 and len(group.rows):
-                smaller = self.search.shrink(group)
-                score = self._criterion(smaller)
-                is_better = score < self.score[group.rows]
-                self.score[group.rows[is_better]] = score[is_better]
+                is_better = self._offer(smaller := self.search.shrink(group))
                 kept.append(group.where(~is_better))
                 group = smaller.where(is_better)
             kept.append(group)
         return [group for group in kept if len(group.rows)]
+
+    def without_false_drift(self, groups: list[Candidates]) -> list[Candidates]:
+        """What passes for drift is a part of the curve if it recurs, or a smoother explains it."""
+        waves = [np.empty(0, np.intp)]
+        for group in groups:
+            group = group.where((self.drifts & self.may_smooth & ~self.is_named)[group.rows])
+            if len(rows := group.rows):
+                self._smooth(rows)
+                rival, n = self.smoothers[rows], self.samples[rows]
+                # The criterion leaves a constant out of the marginal likelihood.
+                score = -2 * rival["evidence"] + np.log(rival["squares"] * n)
+                # Bins are uneven, and so have echoes of their own.
+                is_wave = is_periodic(self.search.misfit(group)) & (n <= MOST_POINTS)
+                is_wave |= score < self.score[rows]
+                waves.append(rows[is_wave & (rival["units"] > 0)])
+        rows = np.sort(np.concatenate(waves))
+        if not len(rows):
+            return groups
+        self.may_drift[rows] = False
+        others = [group.where(~np.isin(group.rows, rows)) for group in groups]
+        return others + self.steps(rows, np.inf)
 
     def without_false_jumps(self, groups: list[Candidates]) -> list[Candidates]:
         """Among several steps, one may be narrower than the sampling only for a clear gain."""
         if {"weight", "width"} & set(self.search.constraints.limits):
             return groups
         gap, is_abrupt = np.zeros(len(self.places)), np.zeros(len(self.places), dtype=bool)
-        for group in (each for each in groups if each.units > 1):
+        for group in (each for each in groups if each.units > 1 and len(each.rows)):
             gap[group.rows] = self._median_gap(group.rows)
             weight = abs(group.steps[1]).max(axis=1)
             is_abrupt[group.rows] = weight * gap[group.rows] >= _ABRUPT
         if not len(rows := np.flatnonzero(is_abrupt)):
             return groups
         to_beat = self.score[rows] + 3 * np.log(self.samples[rows])  # A jump costs a further unit.
+        found = self.drifts[rows], self.is_even[rows], self.is_cut[rows]
         resolved = self.steps(rows, _RESOLVED / gap[rows])
         is_abrupt[:] = False
         for group in resolved:
             is_abrupt[group.rows] = True
         is_abrupt[rows] &= self.score[rows] <= to_beat
-        self.search.confine(rows[~is_abrupt[rows]], np.inf)
+        self.search.confine(stay := rows[~is_abrupt[rows]], np.inf)
+        self.drifts[stay], self.is_even[stay], self.is_cut[stay] = np.array(found)[
+            :, ~is_abrupt[rows]
+        ]
         jumps = [group.where(~is_abrupt[group.rows]) for group in groups]
         return jumps + [group.where(is_abrupt[group.rows]) for group in resolved]
 
@@ -205,32 +300,74 @@ class _Policy:
         kept = []
         for group in (each for each in groups if len(each.rows)):
             rows, correlation = group.rows, self._correlation(group)
-            is_plain = (correlation < WHITE) & (group.units <= _PLAIN_UNITS)
+            is_plain = ((correlation < WHITE) & (group.units <= _PLAIN_UNITS)) | ~self.is_even[rows]
             self._smooth(rows[~is_plain & (group.squares > self.enough[rows])])
             rival = self.smoothers[rows]
             price = np.where(correlation > SIGNIFICANT, _AKAIKE_PRICE, _LEAST_PRICE)
             risk = self._risk(rows, group.squares, self.free_count(group.units), price)
             rival_risk = self._risk(rows, rival["squares"], rival["parameters"], price)
-            is_kept = (rival["units"] == 0) | (risk < rival_risk + 2 * price)
+            is_kept = (rival["units"] == 0) | (risk < rival_risk + 2 * price) | ~self.is_even[rows]
+            is_kept |= (rival["units"] > self.max_units[rows]) | (
+                not self.search.constraints.is_free
+            )
             self.smoothers["units"][rows[is_kept]] = 0
             kept.append(group.where(is_kept))
         return kept
 
     def _smooth(self, rows: Rows) -> None:
         """Find the smoothers that are still missing. Each also limits the steps worth trying."""
-        if len(rows := rows[self.may_smooth[rows]]):
+        if len(rows := rows[self.may_smooth[rows] & (self.smoothers["evidence"][rows] == 0)]):
             curves, terms = self.search.curves.at(rows), self.search.constraints.terms
-            found = best_smoothers(curves, terms, self.max_units[rows])
-            self.smoothers[rows], self.may_smooth[rows] = found, False
+            found = self.smoothers[rows] = best_smoothers(
+                curves, terms, largest_size(self.places[rows])
+            )
             worthwhile = np.where(found["units"], _REACH * found["parameters"] + _SPARE, np.inf)
             self.most_parameters[rows] = np.minimum(self.most_parameters[rows], worthwhile + 1)
 
-    def _criterion(self, group: Candidates) -> Array:
-        """Schwarz's, made stricter as the parameters near the number of samples. Less is better."""
+    def _offer(self, group: Candidates) -> Flags:
+        """Judge networks under the law that suits each, and keep the scores that are the best."""
+        rows, score = group.rows, self._schwarz(group)
+        drifts, is_even = np.zeros(len(rows), dtype=bool), np.ones(len(rows), dtype=bool)
+        if self.search.is_noisy and len(self.laws) > 1 and (group.units or self.is_named):
+            curves, residual = self.search.curves.at(rows), self.search.misfit(group)
+            fitted = curves.y - residual / np.where(curves.repeats > 0, curves.root_weight, 1.0)
+            misfit = Misfit(fitted, residual, curves.repeats, curves.scatter)
+            is_other = self.is_named | speaks_against_constant(misfit, self.free_count(group.units))
+            if len(
+                other := np.flatnonzero(
+                    is_other & (group.squares > np.maximum(self.enough, self.rounding)[rows])
+                )
+            ):
+                gain, is_drift = self._best_law(misfit.at(other), self.may_drift[rows[other]])
+                score[other], drifts[other], is_even[other] = (
+                    score[other] - gain,
+                    is_drift,
+                    gain == 0,
+                )
+        is_better = score < self.score[rows]
+        better = rows[is_better]
+        self.score[better], self.drifts[better] = score[is_better], drifts[is_better]
+        self.is_even[better] = is_even[is_better]
+        return np.asarray(is_better)
+
+    @np.errstate(all="ignore")
+    def _best_law(self, misfit: Misfit, may_drift: Flags) -> tuple[Array, Flags]:
+        """What the best law gains over constant noise, if anything, and whether it is drift."""
+        laws = np.append(LAWS[:1], self.laws[self.laws["kind"] != "constant"])
+        whitening, is_drift = Whitening(laws, misfit), laws["kind"] == "correlated"
+        white = whitening.apply(misfit.residual[:, None])[:, :, 0]
+        deviance = whitening.deviance(np.vecdot(white, white))[0]
+        gain = np.nan_to_num(deviance[:, :1] - deviance) - _OTHER_LAW * (not self.is_named)
+        gain[:, 0], gain[~may_drift[:, None] & is_drift] = 0.0, 0.0
+        return gain.max(axis=1), is_drift[gain.argmax(axis=1)]
+
+    def _schwarz(self, group: Candidates, price: float | None = None) -> Array:
+        """Schwarz's criterion, made stricter as the parameters near the number of samples."""
         n = self.samples[group.rows]
         spent = -n * np.log(np.maximum(1 - self.free_count(group.units) / n, 1e-300))
-        score = self.search.noise.deviance(group.squares + self.floor[group.rows], n)
-        return np.asarray(score + spent * np.maximum(np.log(n), _LEAST_PRICE))
+        squares = np.maximum(group.squares, self.rounding[group.rows]) + self.floor[group.rows]
+        deviance = self.search.noise.deviance(squares, n)
+        return np.asarray(deviance + spent * (price or np.maximum(np.log(n), _LEAST_PRICE)))
 
     def _risk(self, rows: Rows, squares: Array, parameters: Any, price: Array) -> Array:
         """An estimate of the error on new samples, in the manner of Akaike's criterion."""

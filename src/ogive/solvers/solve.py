@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ogive.solvers.candidates import Candidates, Networks
+from ogive.solvers.chances import solve_chances
 from ogive.solvers.driver import Stretch
 from ogive.solvers.flat import shows_no_change
 from ogive.solvers.frame import Frame
@@ -25,6 +26,8 @@ def solve(task: Task) -> Solution:
     A size is chosen on the same path as in a batch, so the two agree: the lanes come first, and
     the engine for one curve takes what they leave.
     """
+    if task.samples.noise.kind == "binomial":
+        return solve_chances(task)
     if task.units is not None:
         return solve_single(task)
     samples, constraints = task.samples, task.constraints
@@ -36,13 +39,14 @@ def solve(task: Task) -> Solution:
         engine = LaneEngine(Block(samples.readings, constraints), None, most, networks)
         with np.errstate(all="ignore"):
             for found in networks.groups(engine.solve(ONE_CURVE)):
-                return solution_of(task, [*(engine.tried[k] for k in range(found.units)), found])
+                course = [*(engine.tried[k] for k in range(found.units)), found]
+                return solution_of(task, course, engine.remarks[0])
     return solve_single(replace(task, max_units=most.item()))
 
 
-def solution_of(task: Task, course: list[Candidates]) -> Solution:
+def solution_of(task: Task, course: list[Candidates], remark: int) -> Solution:
     """A fit of the lanes, which came to it by way of these candidates."""
     to_loss = task.samples.scale[0] ** 2 / (2 * len(task.samples))
     trace = tuple(Stretch(each.squares * to_loss, each.points[0]) for each in course)
-    status = STATUSES[int(course[-1].code[0])]
+    status = STATUSES[remark or int(course[-1].code[0])]
     return Solution(task, status, trace, Frame(task.samples, task.constraints).network)

@@ -15,6 +15,7 @@ class Status(enum.StrEnum):
     PRECISE = "precise"
     DIVERGED = "diverged"
     FLAT = "flat"
+    UNIT_LIMIT = "unit limit"
     NO_DATA = "no data"
     TOO_FEW_POINTS = "too few points"
     BAD_VALUES = "bad values"
@@ -31,7 +32,7 @@ class Status(enum.StrEnum):
 
 STATUSES = list(Status)
 FIRST_FAILURE = Status.NO_DATA.code
-"""From this code on, a curve has no fit."""
+"""From this code on, a curve of a batch has no fit."""
 
 _REASONS = {
     Status.STEP_LIMIT: "the steps ran out before the error had settled",
@@ -40,9 +41,10 @@ _REASONS = {
     Status.PRECISE: "the error is under a millionth of the range, and now falls only slowly",
     Status.DIVERGED: "the error grew without bound",
     Status.FLAT: "the data show no change",
+    Status.UNIT_LIMIT: "the curve needs more units than max_units allows",
     Status.NO_DATA: "every point of this curve is missing",
-    Status.TOO_FEW_POINTS: "this curve has fewer points than free parameters, or only one x. "
-    "Use fewer units",
-    Status.BAD_VALUES: "this curve has a value that is infinite or out of range, or a sigma that "
-    "is not positive. Mark a missing value with NaN",
+    Status.TOO_FEW_POINTS: "this curve has too few points, or too few different x, to tell a "
+    "shape from noise. Measure more, or fix what you know",
+    Status.BAD_VALUES: "this curve has a value that is infinite or out of range, a sigma that "
+    "is not positive, or a count that its trials rule out. Mark a missing value with NaN",
 }

@@ -35,6 +35,8 @@ class Solution:
     to_network: Callable[[Array], SigmoidSum]
     ridge: float | None = None
     """Set for a smoother: only baseline and heights were fitted, under ridge²·Σ height²."""
+    turned: "Solution | None" = None
+    """The same curve as it was fitted, if that was with one unit of the opposite weight."""
 
     @cached_property
     def network(self) -> SigmoidSum:

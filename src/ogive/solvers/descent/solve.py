@@ -126,7 +126,7 @@ def _checked_units(task: Task, solver: str) -> int:
     unsupported = {
         "bounds": any(np.isfinite(each[:, each[0] < each[1]]).any() for each in limits),
         "monotone": task.constraints.direction,
-        'loss="robust"': task.samples.noise.follows_fit,
+        'loss="robust", trials or noise that follows the curve': task.samples.noise.follows_fit,
     }
     for option, is_asked in unsupported.items():
         if is_asked:

@@ -57,7 +57,7 @@ class Curve:
         u = self.grid(near, 8 * (units + 5 + min(len(self.edges), 64) // 4))
         u = np.union1d(u, self.ripples(near)[0]) if self.frame.units(near) else u
         y = self.proxy.at_u(u, self.origin)
-        curves = self.frame.samples.stand_in(u, y, np.ones(len(u)), len(u))
+        curves = self.frame.samples.stand_in(u, y)
         problem = Problem(curves, self.frame)
         problem.noise, problem.height_limit = 0.0, height_limit
         return problem

@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ogive.compiled.arrays import WIDTH
-from ogive.model.arrays import Array, Flags, Rows
+from ogive.model.arrays import Array, Rows
 from ogive.model.axis import Axis
 from ogive.solvers.candidates import Candidates, Networks
+from ogive.solvers.chances import solve_chances
 from ogive.solvers.constraints import Constraints
 from ogive.solvers.curves import LARGEST_VALUE, Readings
 from ogive.solvers.flat import shows_no_change
@@ -23,7 +24,7 @@ from ogive.solvers.noise import Noise
 from ogive.solvers.samples import Samples, gaps_of
 from ogive.solvers.single.solve import solve_single
 from ogive.solvers.size import MOST_CHOSEN_UNITS, most_units
-from ogive.solvers.status import FIRST_FAILURE, Status
+from ogive.solvers.status import CONVERGED, FIRST_FAILURE, Status
 from ogive.solvers.task import Solution, Task
 from ogive.threads import in_threads
 
@@ -106,7 +107,7 @@ class Outcome(NamedTuple):
     """What has become of each curve of a batch."""
 
     networks: Networks
-    is_flat: Flags
+    remarks: Rows  # The code of a status that says more than the solver's, or 0.
     solutions: dict[int, Solution]  # Of the curves that went to the engine for one curve.
 
 
@@ -117,6 +118,7 @@ def solve_batch(
     units, constraints, is_flat = batch.units, batch.constraints, np.zeros(len(batch), dtype=bool)
     layout = Layout.of(constraints.terms, MOST_UNITS if units is None else units)
     networks = Networks.empty(len(batch), layout)
+    remarks = np.zeros(len(batch), dtype=int)
     left: dict[int, int] = {}  # The limit on the size of each curve that the lanes leave.
     cap = MOST_CHOSEN_UNITS if batch.max_units is None else min(batch.max_units, MOST_CHOSEN_UNITS)
 
@@ -126,7 +128,10 @@ def solve_batch(
         own.origin[:], own.every.code[:] = stats["origin"], _failures(block, units)
         is_flat[rows] = shows_no_change(u, y, stats["least"], stats["most"], batch.flat)
         most, is_left = most_units(is_flat[rows], constraints, cap), own.every.code < FIRST_FAILURE
-        is_left[LaneEngine(block, units, most, own).solve(np.flatnonzero(is_left))] = False
+        if batch.noise.kind != "binomial":
+            engine = LaneEngine(block, units, most, own)
+            is_left[engine.solve(np.flatnonzero(is_left))] = False
+            remarks[rows] = engine.remarks * ~is_left
         left.update((rows.start + row, int(most[row])) for row in np.flatnonzero(is_left).tolist())
         if layout.units > 1 and not constraints.listed_units:
             order = np.argsort(own.every.midpoints(constraints, own.origin), kind="stable")
@@ -145,16 +150,21 @@ def solve_batch(
     room = batch.max_units if units is None else units
     networks = networks.resized(int(networks.units.max(initial=0)) if room is None else room)
     for row, solution in solutions.items():
+        remarks[row] = solution.status.code * (solution.status.code > Status.FLAT.code)
         point = constraints.point(solution.network.centred)[None]
         outcome, layout = (
-            np.full((1, 3), solution.status.code),
+            np.full((1, 3), CONVERGED if remarks[row] else solution.status.code),
             Layout.of_point(point, layout.terms),
         )
         point[:, layout.positions] += networks.origin[row] * ~constraints.is_anchored(layout.units)
         networks.store(Candidates(layout, np.array([row]), point, outcome))
+    is_short = (remarks >= FIRST_FAILURE) & ~is_flat
+    networks.every.points[is_short], networks.every.code[is_short] = np.nan, remarks[is_short]
+    solutions = {row: each for row, each in solutions.items() if not is_short[row]}
     if units is None and cap and not constraints.linear:
-        is_flat |= networks.units == 0
-    return Outcome(networks, is_flat & (networks.every.code < FIRST_FAILURE), solutions)
+        is_flat |= (networks.units == 0) & (remarks == 0)
+    remarks[is_flat & (networks.every.code < FIRST_FAILURE)] = Status.FLAT.code
+    return Outcome(networks, remarks, solutions)
 
 
 def _failures(block: Block, units: int | None) -> Rows:
@@ -175,7 +185,7 @@ def _failures(block: Block, units: int | None) -> Rows:
 def _solve_alone(task: Task) -> Solution | None:
     """None if floats cannot hold the fit, perhaps because a limit lies far from the data."""
     try:
-        solution = solve_single(task)
+        solution = (solve_chances if task.samples.noise.kind == "binomial" else solve_single)(task)
         largest = abs(solution.network.at_u(task.samples.u)).max()
     except (ValueError, ArithmeticError):
         return None

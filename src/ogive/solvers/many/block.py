@@ -1,6 +1,6 @@
 """A block of short curves, and the moves that the kernels make on all of them at once."""
 
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from ogive.solvers.curves import Curves, Readings
 from ogive.solvers.layout import Layout
 from ogive.solvers.many.kernels import levenberg, starts
 from ogive.solvers.many.kernels.bundle import Bundle, Model, new_bundle
-from ogive.solvers.noise import RESOLUTION, Residuals
+from ogive.solvers.noise import Residuals, resolution
 from ogive.solvers.overshoot import measure_overshoot
 
 
@@ -50,13 +50,17 @@ class Block:
 
     def residuals(self, found: Candidates) -> Array:
         """At each place, weighted, and so in scales of y."""
-        u, y, root_weight = self.curves.table.take(found.rows, axis=0).swapaxes(0, 1)
+        u, y, root_weight = self.curves.table[found.rows, :3].swapaxes(0, 1)
         return np.asarray((y - self._values(found, u)) * root_weight)
 
     def residuals_of_readings(self, found: Candidates) -> Residuals:
         (u, y), spent = self.readings.of(found.rows), self.constraints.free_count(found.units)
-        resolution = RESOLUTION * self.stats["scale"][found.rows]
-        return Residuals(y, self._values(found, u), spent, resolution)
+        least = self._resolution[found.rows] if self.readings.noise.follows_fit else 0.0
+        return Residuals(y, self._values(found, u), spent, least)
+
+    @cached_property
+    def _resolution(self) -> Array:
+        return resolution(self.readings.y, self.stats["scale"])
 
     def with_overshoot(self, found: Candidates) -> Candidates:
         """Count, in place, what the networks overshoot between the samples as residuals."""

@@ -11,7 +11,7 @@ from ogive.solvers.many.search import FULL, SCOUT, best_of_size, larger, least
 from ogive.solvers.noise import Residuals
 from ogive.solvers.rounds import fit_in_rounds
 from ogive.solvers.samples import MOST_POINTS
-from ogive.solvers.scatter import looks_like_noise
+from ogive.solvers.scatter import looks_like_noise, noise_level
 from ogive.solvers.size import ENOUGH, choose_sizes, keeps_ridge
 from ogive.solvers.status import CONVERGED, RUNNING
 
@@ -24,6 +24,7 @@ _FIRM = SCOUT._replace(steps=FULL.steps, tolerance=1e-5)
 _PROPOSALS, _TRIAL = 2, SCOUT._replace(steps=6)  # Units to try, and enough steps to rank them.
 # Normal equations cannot follow heights that sum to over 30 ranges to an error under 1e-4 of it.
 _CANCELLING, _PRECISE = 30.0, 1e-4
+_ROUGH, _CLEAR_UNITS = 0.1, 2  # Drift of 0.98 scatters locally by a tenth of its size.
 _FAINT = 3e-3  # In ranges of y. Measurements seldom have less noise.
 
 
@@ -42,7 +43,9 @@ class LaneEngine:
         self.weigh, self.misfit = block.weigh, block.residuals
         self.tried: dict[int, Candidates] = {}
         """If sizes are chosen, the last networks tried of each."""
-        self._keeps_ridge = np.zeros(len(block.stats), dtype=bool)
+        self._keeps_ridge, self._is_even = np.zeros((2, len(block.stats)), bool)
+        self.remarks = np.zeros(len(block.stats), dtype=int)
+        """The code of a status that says more than the solver's, or 0."""
 
     def solve(self, rows: Rows) -> Rows:
         """Fit those of the curves that suit the lanes, into `networks`. Returns them."""
@@ -62,7 +65,9 @@ class LaneEngine:
             found, held = best_of_size(self.block, rows, self.units), self.networks.every.loss[rows]
             self.networks.store(found.where(~(found.loss >= held) | np.isinf(held)))
             return rows
-        groups, _ = choose_sizes(self, rows, self.max_units)
+        choice = choose_sizes(self, rows, self.max_units)
+        groups, self._is_even[rows] = choice.groups, choice.is_even[rows]
+        self.remarks[rows] = choice.code[rows]
         for group in groups:
             self.networks.store(group)
         return np.sort(np.concatenate([rows[:0], *(group.rows for group in groups)]))
@@ -125,6 +130,10 @@ class LaneEngine:
         if self.units is None:
             # So small an error passes for noise only if many samples show it.
             is_shown = (error > _FAINT) | (samples > 2 * self.constraints.free_count(group.units))
-            is_noise = is_shown & looks_like_noise(self.curves, rows, self.misfit(group))
+            is_noise = looks_like_noise(self.curves, rows, self.misfit(group))
+            # Other laws are believed of a few clear steps, if the samples themselves are rough.
+            is_rough = noise_level(self.curves, rows) > _ROUGH * error
+            is_noise |= ~self._is_even[rows] & is_rough & (group.units <= _CLEAR_UNITS)
+            is_noise &= is_shown & (self.noise.kind != "none")
             is_sound &= is_noise | (error <= ENOUGH) | (group.units == self.max_units[rows])
         return np.asarray(is_sound)

@@ -38,7 +38,7 @@ class Problem:
     def __init__(self, curves: Curves, frame: Frame, is_binned: bool = False) -> None:
         (stats,), self.curves, self.frame, self.is_binned = curves.stats, curves, frame, is_binned
         self.samples, self.pure_error = int(stats["samples"]), float(stats["pure_error"])
-        u, y, root_weight = curves.table[0, :, : stats["places"]]
+        u, y, root_weight = curves.table[0, :3, : stats["places"]]
         self.t, self.y = (u - frame.centre) / frame.reach, (y - frame.level) / frame.scale
         self.root_weight = root_weight / (1 / stats["scale"])  # Equal weights are then exactly 1.
         self.rounding = frame.samples.scale[1]
@@ -55,7 +55,7 @@ class Problem:
 
     @property
     def is_noisy(self) -> bool:
-        return self.noise > _FAINTEST_NOISE
+        return self.noise > _FAINTEST_NOISE and self.frame.samples.noise.kind != "none"
 
     @cached_property
     def height_limit(self) -> float:

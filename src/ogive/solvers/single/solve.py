@@ -16,7 +16,7 @@ from ogive.solvers.single.search import FEW_UNITS, Search, best_of_size, breadth
 from ogive.solvers.single.starts import best_grid, start_at
 from ogive.solvers.size import MOST_CHOSEN_UNITS, NO_WORSE, choose_sizes, keeps_ridge
 from ogive.solvers.smoother import grid
-from ogive.solvers.status import Status
+from ogive.solvers.status import STATUSES, Status
 from ogive.solvers.task import Solution, Task
 
 _GREATEST_HEIGHTS = 1e5  # In ranges of y. Beyond this, rounding undoes what they gain.
@@ -29,7 +29,8 @@ def solve_single(task: Task) -> Solution:
     engine.weigh(ONE_CURVE, samples.noise.first_weights(samples.u, samples.y))
     fit_in_rounds(engine, ONE_CURVE, engine.problem.is_binned)
     best = engine.best
-    return Solution(task, best.status, best.trace, engine.frame.network, best.ridge)
+    status = STATUSES[engine.remark] if engine.remark else best.status
+    return Solution(task, status, best.trace, engine.frame.network, best.ridge)
 
 
 class _Engine:
@@ -37,6 +38,7 @@ class _Engine:
 
     most_units = MOST_CHOSEN_UNITS
     best: Candidate
+    remark = 0  # The code of a status that says more than the solver's.
 
     def __init__(self, task: Task) -> None:
         self.task, self.noise, self.constraints = task, task.samples.noise, task.constraints
@@ -107,9 +109,10 @@ class _Engine:
         self.moves, self.curves = Search(self.problem), self.problem.curves
         self.is_noisy = self.problem.is_noisy
         self.beams: dict[bytes, list[Candidate]] = {}
-        groups, (smoother,) = choose_sizes(self, ONE_CURVE, np.array([self.task.max_units]))
-        if groups:
-            return self._beam(groups[0])[0]
+        choice = choose_sizes(self, ONE_CURVE, np.array([self.task.max_units]))
+        (smoother,), self.remark = choice.smoothers, choice.code.item()
+        if choice.groups:
+            return self._beam(choice.groups[0])[0]
         weight, midpoint = grid(smoother["units"], smoother["overlap"])
         point = self.frame.point(np.full(len(midpoint), weight), midpoint)
         start = Candidate(point, 0.0, self.problem.height_limit, ridge=float(smoother["ridge"]))
@@ -136,7 +139,8 @@ class _Engine:
         return self._offered([self.moves.shrink(self._beam(parents)[0])])
 
     def misfit(self, group: Candidates) -> Array:
-        return self._beam(group)[0].residual[None]
+        residual = self._beam(group)[0].residual
+        return np.pad(residual, (0, self.curves.u.shape[1] - len(residual)))[None]
 
     def _offered(self, beam: list[Candidate]) -> Candidates:
         """The best of a beam, as the policy sees it. The beam is kept, to go on from."""

@@ -1,0 +1,103 @@
+"""A block of fits of one size with their curves, their noise and their errors."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ogive.inference.averaging import Average, average
+from ogive.inference.uncertainty import covariance_root, scaled, standard_errors
+from ogive.model.arrays import Array, Rows
+from ogive.model.sigmoid_sum import Parameters
+from ogive.solvers.constraints import Constraints
+from ogive.solvers.curves import Curves
+from ogive.solvers.laws import Misfit, speaks_against_constant
+from ogive.solvers.noise import Noise, Residuals
+
+NOISY = 1e-5
+"""In ranges of y. What a more precise fit leaves is its own error, and follows no law of noise."""
+
+_LEAST_FREEDOM = 3  # With less, the residuals cannot tell one law from another.
+# Other noise buys further units, which then hide it. So with several, it is likelier than it looks.
+_DOUBT = 20.0
+
+
+class Evidence:
+    """Residuals and variances are in scales of y."""
+
+    def __init__(
+        self,
+        curves: Curves,
+        parameters: Parameters,
+        constraints: Constraints,
+        noise: Noise,
+        fit: Callable[[], Residuals],
+        spent: float,
+        is_size_chosen: bool,
+    ) -> None:
+        stats, self.constraints, self.units = curves.stats, constraints, parameters.bias.shape[1]
+        self.stats, origin, scale = stats, stats["origin"][:, None], stats["scale"]
+        fitted = parameters.values(curves.u - origin)
+        # With curves innermost in memory, NumPy's loops are long ones.
+        self.parameters = Parameters(*map(np.asfortranarray, parameters))
+        u, self.y, self.root_weight, *rest = np.asfortranarray(curves.table).swapaxes(0, 1)
+        self.u, fitted = u - origin, np.asfortranarray(fitted)
+        self.residual = (self.y - fitted) * self.root_weight
+        self.misfit, self.spent = Misfit(fitted, self.residual, *rest), spent
+        self.low, self.high = (stats[end][:, None] - origin for end in ("low", "high"))
+        self.y_range = (stats["most"] - stats["least"])[:, None]
+
+        # A running sum has one order for any number of curves, and so the same last digit.
+        self.squares = np.square(self.residual).cumsum(axis=1)[:, -1]
+        squares = self.squares + stats["pure_error"]
+        self.noise = noise.scale(fit, squares * scale**2, stats["samples"], spent)
+        self.variance, self.freedom = np.square(self.noise.observation / scale), self.noise.freedom
+        self.pure_freedom = self.freedom + spent - stats["places"]
+        self.effective = self.noise.effective / scale
+        root = covariance_root(curves, parameters, constraints)
+        self.root, self.laws = scaled(root, self.effective), noise.laws
+        self.kind = np.full(
+            len(stats), self.laws["kind"][0] if noise.kind == "auto" else noise.kind, "U12"
+        )
+
+        if noise.kind == "auto":
+            self.kind[self.variance <= NOISY**2] = "none"
+        is_other = np.full(len(stats), len(self.laws) > 1)
+        if noise.kind == "auto" and len(self.laws) > 1:
+            is_other = speaks_against_constant(self.misfit, spent)
+        # Chosen units may have taken up the very signs that would speak against constant noise.
+        is_doubted = is_other | (is_size_chosen and self.units > 0 and len(self.laws) > 1)
+        is_doubted &= (self.freedom >= _LEAST_FREEDOM) & (self.variance > NOISY**2)
+        self.doubted: Rows = np.flatnonzero(is_doubted)
+        """The curves whose errors are not those of constant, independent noise."""
+        if len(rows := self.doubted):
+            basis = np.empty((len(rows), root.shape[2], u.shape[1]))
+            some = Parameters(*(each[rows] for each in parameters))
+            covariance_root(curves.at(rows), some, constraints, basis=basis)
+            laws, is_hidden = self.laws.copy(), is_size_chosen and self.units > 1
+            laws["odds"] *= (doubt := np.where(laws["kind"] != "constant", _DOUBT**is_hidden, 1))
+            self.average: Average = average(laws, self.misfit.at(rows), basis)
+            # A robust fit is less efficient than its weights suggest, under any law.
+            gain = self.effective[rows] ** 2 * self.freedom[rows] / squares[rows]
+            self.mixing = _root(self.average.covariance * gain[:, None, None])
+            self.root[rows] = mixed(root[rows], self.mixing)
+            kind = _likeliest_kind(laws["kind"], self.average.chances / doubt)
+            self.kind[rows] = np.where(is_other[rows], kind, "constant")
+        self.stderr = standard_errors(self.root, parameters.weight)
+
+
+def mixed(root: Array, mixing: Array) -> Array:
+    """root·mixing, where an open parameter stays open."""
+    return np.where(np.isinf(root).any(axis=-1, keepdims=True), np.inf, root @ mixing)
+
+
+def _root(covariance: Array) -> Array:
+    """A direction that the data leave open gets the mean variance of the others."""
+    own = np.arange(covariance.shape[1])
+    variance = np.nan_to_num(covariance, copy=False)[:, own, own]
+    mean = variance.sum(axis=1, keepdims=True) / np.maximum((variance > 0).sum(1, keepdims=True), 1)
+    covariance[:, own, own] = np.where(variance > 0, variance, mean) + 1e-10 * mean + 1e-300
+    return np.asarray(np.linalg.cholesky(covariance), float)
+
+
+def _likeliest_kind(kinds: Array, chances: Array) -> Array:
+    return np.asarray(kinds[(chances @ (kinds[:, None] == kinds)).argmax(axis=1)])
