@@ -135,9 +135,24 @@ def _table(title, names, results):
     print_table(title, ["Case", *map(str.capitalize, names)], rows)
 
 
+def ld50(slope, spread, draws):
+    """The share of intervals that hold it, on six doses of ten animals. `spread` is in logits."""
+    rng, dose, held = np.random.default_rng(0), np.geomspace(1, 32, 6), 0
+    for _ in range(draws):
+        dead = rng.binomial(10, expit(slope * np.log(dose / 5) + spread * rng.normal(size=6)))
+        found = ogive.fit(dose, dead, trials=10, xscale="log").crossings(0.5)
+        held += any(lower <= 5 <= upper for _, lower, upper in found)
+    return held / draws
+
+
 def run(draws=400) -> None:
     names = ["band", "crossing", "band width", "crossing width", "one unit", "warned"]
     _table("Size chosen", names, {name: measure(case, draws) for name, case in CASES.items()})
     given = {name: measure(case, draws, 1) for name, case in CASES.items() if case.step}
     names = ["midpoint", "width", "height", "band", "crossing", "textbook", "warned"]
     _table("One unit given", names, given)
+    rows = [
+        [str(slope), *(f"{ld50(slope, each, draws):.1%}" for each in (0, 0.7))]
+        for slope in (1, 2, 3)
+    ]
+    print_table("LD50 with trials", ["Hill slope", "Binomial", "With extra scatter"], rows)

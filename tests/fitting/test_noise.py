@@ -10,6 +10,7 @@ from scipy.special import expit
 import ogive
 from benchmarks.coverage import CASES, measure
 from ogive.solvers.laws import EVEN, LAWS, Misfit, Whitening, variances
+from ogive.solvers.signs import _signs
 
 DRAWS = 60
 HARD = {"correlation 0.95", "running totals", "correlation 0.8, 25 points", "fractions of 20"}
@@ -85,7 +86,7 @@ def test_counts_give_the_poisson_optimum():
 @pytest.mark.parametrize("law", range(len(LAWS)))
 def test_whitening_inverts_the_covariance_of_each_law(law):
     laws, fitted, ones = LAWS[[law]], expit(np.linspace(-3, 4, 9))[None], np.ones((1, 9))
-    whitening, (rho,) = Whitening(laws, Misfit(fitted, ones, ones, 0 * ones)), laws["rho"]
+    whitening, (rho,) = Whitening(laws, Misfit(fitted, fitted, ones, ones, 0 * ones)), laws["rho"]
     variance = variances(laws, fitted, ones > 0)[0, 0]
     if rho == 1:
         covariance = np.minimum.outer(variance.cumsum(), variance.cumsum())
@@ -95,6 +96,19 @@ def test_whitening_inverts_the_covariance_of_each_law(law):
     white, spread = (each(np.eye(9)[None])[0, 0] for each in (whitening.apply, whitening.spread))
     np.testing.assert_allclose(white.T @ covariance @ white, np.eye(9), atol=1e-9)
     np.testing.assert_allclose(spread @ spread.T, covariance, atol=1e-12)
+
+
+def test_the_signs_of_uneven_noise_are_score_tests():
+    fitted, residual = np.random.default_rng(0).normal(size=(2, 5, 30))
+    *_, lagged, growing, middling = _signs(fitted, residual, np.ones((5, 30)), np.zeros((5, 30)))
+    squares, low = residual**2, fitted - fitted.min(axis=1, keepdims=True)
+    np.testing.assert_allclose(
+        lagged, np.vecdot(residual[:, 1:], residual[:, :-1]) / squares.sum(1)
+    )
+    for found, shape in (growing, abs(fitted)), (middling, low * (low.max(1)[:, None] - low)):
+        shape = shape - shape.mean(axis=1, keepdims=True)
+        score = np.vecdot(shape, squares) / squares.mean(1) / np.sqrt(2 * np.vecdot(shape, shape))
+        np.testing.assert_allclose(found, score)
 
 
 def test_a_robust_fit_keeps_large_counts_and_rounded_slopes():

@@ -96,6 +96,7 @@ def describe_fit(fit: "Fit") -> dict[str, Any]:
         "units": network.units,
         "status": fit.status,
         "warnings": fit.warnings,
+        "noise": vars(fit.noise),
         **{name: getattr(network, name) for name in names},
         "stderr": {name: getattr(fit.stderr, name) for name in names},
         "domain": network.domain,

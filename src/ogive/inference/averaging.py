@@ -21,15 +21,18 @@ class Average(NamedTuple):
 
 
 @np.errstate(all="ignore")
-def average(laws: NDArray[Any], misfit: Misfit, basis: Array) -> Average:
-    """Weigh the laws by restricted likelihood, on the model linearised at the fit."""
+def average(laws: NDArray[Any], misfit: Misfit, basis: Array, favour: Array) -> Average:
+    """Weigh the laws by restricted likelihood, on the model linearised at the fit.
+
+    `favour` multiplies the odds of each law for each curve.
+    """
     step = _MOST_VALUES // (basis[0].size * len(laws)) + 1
     blocks = (slice(first, first + step) for first in range(0, len(basis), step))
-    parts = [_average(laws, misfit.at(rows), basis[rows]) for rows in blocks]
+    parts = [_average(laws, misfit.at(rows), basis[rows], favour[rows]) for rows in blocks]
     return Average(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _average(laws: NDArray[Any], misfit: Misfit, basis: Array) -> Average:
+def _average(laws: NDArray[Any], misfit: Misfit, basis: Array, favour: Array) -> Average:
     whitening, size = Whitening(laws, misfit), basis.shape[1]
     is_used = np.asarray(basis.any(axis=2))  # A fixed or open parameter has no column.
     judged = size if size <= _MOST_RESTRICTED else 0
@@ -42,7 +45,7 @@ def _average(laws: NDArray[Any], misfit: Misfit, basis: Array) -> Average:
     pivots = np.linalg.cholesky(np.nan_to_num(gram))[..., own, own] ** 2
     deviance, variance = whitening.deviance(pivots[..., -1], is_used.sum(axis=1, keepdims=True))
     deviance = np.nan_to_num(deviance + np.log(pivots[..., :-1]).sum(axis=-1), nan=np.inf)
-    chances = np.exp((deviance.min(axis=1, keepdims=True) - deviance) / 2)
+    chances = np.exp((deviance.min(axis=1, keepdims=True) - deviance) / 2) * favour
     chances /= chances.sum(axis=1, keepdims=True)
     spread = whitening.spread(basis)
     covariances = spread @ spread.mT

@@ -11,9 +11,9 @@ from ogive.model.arrays import Array, Flags, Rows
 from ogive.model.axis import Axis
 from ogive.model.calculus import sigmoid_derivative
 from ogive.solvers.constraints import PARAMETERS, UNIT_PARAMETERS
-from ogive.solvers.laws import lack_of_fit
 from ogive.solvers.layout import Layout
 from ogive.solvers.scatter import SIGNIFICANT, serial_correlation
+from ogive.solvers.signs import lack_of_fit
 from ogive.solvers.status import STATUSES, Status
 
 # The units of a fit are no steps of their own if its error, in ranges of y, is below the first

@@ -10,8 +10,9 @@ from ogive.model.arrays import Array, Rows
 from ogive.model.sigmoid_sum import Parameters
 from ogive.solvers.constraints import Constraints
 from ogive.solvers.curves import Curves
-from ogive.solvers.laws import Misfit, speaks_against_constant
+from ogive.solvers.laws import Misfit
 from ogive.solvers.noise import Noise, Residuals
+from ogive.solvers.signs import speaks_against_constant
 
 NOISY = 1e-5
 """In ranges of y. What a more precise fit leaves is its own error, and follows no law of noise."""
@@ -19,6 +20,9 @@ NOISY = 1e-5
 _LEAST_FREEDOM = 3  # With less, the residuals cannot tell one law from another.
 # Other noise buys further units, which then hide it. So with several, it is likelier than it looks.
 _DOUBT = 20.0
+# Slow drift on a short curve is invisible. Without any sign of it, its odds are lowered, or it
+# would widen the errors of every true step.
+_SHORT = 12.5
 
 
 class Evidence:
@@ -37,17 +41,16 @@ class Evidence:
         stats, self.constraints, self.units = curves.stats, constraints, parameters.bias.shape[1]
         self.stats, origin, scale = stats, stats["origin"][:, None], stats["scale"]
         fitted = parameters.values(curves.u - origin)
+        residual = (curves.y - fitted) * curves.root_weight
+        self.misfit = Misfit(curves.y, fitted, residual, curves.repeats, curves.scatter)
         # With curves innermost in memory, NumPy's loops are long ones.
         self.parameters = Parameters(*map(np.asfortranarray, parameters))
-        u, self.y, self.root_weight, *rest = np.asfortranarray(curves.table).swapaxes(0, 1)
-        self.u, fitted = u - origin, np.asfortranarray(fitted)
-        self.residual = (self.y - fitted) * self.root_weight
-        self.misfit, self.spent = Misfit(fitted, self.residual, *rest), spent
+        u, self.y, self.root_weight = np.asfortranarray(curves.table[:, :3]).swapaxes(0, 1)
+        self.u, self.residual, self.spent = u - origin, np.asfortranarray(residual), spent
         self.low, self.high = (stats[end][:, None] - origin for end in ("low", "high"))
         self.y_range = (stats["most"] - stats["least"])[:, None]
 
-        # A running sum has one order for any number of curves, and so the same last digit.
-        self.squares = np.square(self.residual).cumsum(axis=1)[:, -1]
+        self.squares = np.vecdot(residual, residual)
         squares = self.squares + stats["pure_error"]
         self.noise = noise.scale(fit, squares * scale**2, stats["samples"], spent)
         self.variance, self.freedom = np.square(self.noise.observation / scale), self.noise.freedom
@@ -73,14 +76,16 @@ class Evidence:
             basis = np.empty((len(rows), root.shape[2], u.shape[1]))
             some = Parameters(*(each[rows] for each in parameters))
             covariance_root(curves.at(rows), some, constraints, basis=basis)
-            laws, is_hidden = self.laws.copy(), is_size_chosen and self.units > 1
-            laws["odds"] *= (doubt := np.where(laws["kind"] != "constant", _DOUBT**is_hidden, 1))
-            self.average: Average = average(laws, self.misfit.at(rows), basis)
+            laws, is_hidden = self.laws, is_size_chosen and self.units > 1
+            favour = np.minimum((1 - laws["rho"]) * (stats["places"][rows, None] / _SHORT) ** 2, 1)
+            favour[is_other[rows, None] | (laws["rho"] % 1 == 0)] = 1.0
+            favour *= np.where(laws["kind"] != "constant", _DOUBT**is_hidden, 1.0)
+            self.average: Average = average(laws, self.misfit.at(rows), basis, favour)
             # A robust fit is less efficient than its weights suggest, under any law.
             gain = self.effective[rows] ** 2 * self.freedom[rows] / squares[rows]
             self.mixing = _root(self.average.covariance * gain[:, None, None])
             self.root[rows] = mixed(root[rows], self.mixing)
-            kind = _likeliest_kind(laws["kind"], self.average.chances / doubt)
+            kind = _likeliest_kind(laws["kind"], self.average.chances / favour)
             self.kind[rows] = np.where(is_other[rows], kind, "constant")
         self.stderr = standard_errors(self.root, parameters.weight)
 

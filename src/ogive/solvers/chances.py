@@ -15,7 +15,8 @@ from ogive.solvers.samples import Samples
 from ogive.solvers.single.solve import solve_single
 from ogive.solvers.task import Solution, Task
 
-_PRICE = 4.0  # Of a parameter, in deviance. Chance frees a plateau once in 40 fits.
+_PRICE = 6.0  # Of a parameter, in deviance. Chance frees a plateau in under 1% of fits.
+_FOR_CHANGE = 4.0  # A constant pays this on top, so that a weak response still gets its interval.
 _SLACK = 1e-9  # Rounding may pass a limit by this much.
 # The limits of offset and height: both plateaus at rest; then the lower, the upper or neither.
 _RESTING = [((0, 0), (1, 1)), ((0, 0), (0, 1)), ((1, 1), (-1, 0)), ((0, 1), (-1, 1))]
@@ -36,7 +37,8 @@ def solve_chances(task: Task) -> Solution:
     # Extra scatter is no reason for more parameters.
     scatter = np.min(deviance / np.maximum(len(task.samples) - spent, 1e-9))
     has_freedom = len(task.samples) - spent.min() > 0
-    best = fits[np.argmin(deviance / max(scatter * has_freedom, 1.0) + _PRICE * spent)]
+    cost = _PRICE * spent + [_FOR_CHANGE * (not each.network.units) for each in fits]
+    best = fits[np.argmin(deviance / max(scatter * has_freedom, 1.0) + cost)]
     if is_plain and (best.network.weight < 0).any():
         return replace(_changed(best, _upright), turned=best)
     return best
@@ -81,7 +83,10 @@ def _deviance(solution: Solution) -> float:
 def _extremes(network: SigmoidSum) -> Array:
     """The least and greatest value for any x, from values across each step."""
     near = (np.linspace(-20, 20, 801)[:, None] - network.centred.bias) / network.weight
-    values = network.at_u(np.append(near, [-1e100, 1e100]))
+    values = network.at_u(u := np.append(near, [-1e100, 1e100]))
+    ends = u[[values.argmin(), values.argmax()], None, None]
+    closer = ends + np.linspace(-0.05, 0.05, 401)[:, None] / network.weight
+    values = np.append(values, network.at_u(closer.ravel()))
     return np.array([values.min(), values.max()])
 
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ogive.compiled.jit import kernel
 from ogive.model.arrays import Array, Flags
 
 # What the variance follows, from 0 to 1: nothing; the size of the signal or its square; the share
@@ -28,18 +29,14 @@ LAWS = np.array(
 )
 """`floor` is the least variance, as a share of the greatest. `odds` are those before any data."""
 
-# In standard errors, for the four signs of other noise. Together, constant and independent noise
-# shows one of them in about one fit of twelve.
-_CORRELATED, _GROWING, _MIDDLING, _CLUSTERED = 1.9, 2.15, 1.85, 2.3
-_PLACES_FOR_DRIFT = 26  # A correlation needs this many places, times itself.
-# On a short curve, slow drift gets lower odds, or it would widen the errors of every true step.
-_SLOW, _LONG, _SLOW_DOUBT = 0.7, 48, 5.0
+_PLACES_FOR_DRIFT = 24  # A correlation needs this many places, times itself.
 _UNEVEN = 0.6  # Drift of uneven size needs as many as this correlation does.
 
 
 class Misfit(NamedTuple):
     """A block of fits at its places. Residuals and scatter are weighted, and padding is 0."""
 
+    y: Array
     fitted: Array
     residual: Array
     repeats: Array
@@ -90,13 +87,9 @@ class Whitening:
 
     def spread(self, columns: Array) -> Array:
         """W⁻ᵀ·columns, whose products are the covariances of the columns' sums over the noise."""
-        own = np.where(self.own > 0, self.own, 1.0)[:, :, None]
-        found, carry = columns[:, None] / own, self.before[:, :, None] / own[..., :-1]
-        reach = 1
-        while reach < found.shape[-1]:  # Each pass doubles how far back a value has been carried.
-            found[..., :-reach] += carry * found[..., reach:]
-            carry, reach = carry[..., :-reach] * carry[..., reach:], 2 * reach
-        return np.asarray(found)
+        found = np.empty((*self.own.shape[:2], *columns.shape[1:]))
+        _carry_back(self.own, self.before, np.require(columns, float, ["C", "W"]), found)
+        return found
 
     def deviance(self, squares: Array, spent: float = 0.0) -> tuple[Array, Array]:
         """Twice the negative log-posterior of each law, and the variance that goes with it.
@@ -104,7 +97,7 @@ class Whitening:
         `squares` are those of the whitened residuals. Under a correlated law, the means of repeats
         may also scatter more than the repeats themselves suggest.
         """
-        _, _, repeats, scatter = self.misfit
+        y, _, _, repeats, scatter = self.misfit
         is_present = repeats > 0
         places = is_present.sum(axis=1, keepdims=True) - spent
         surplus = (repeats - is_present)[:, None]
@@ -122,37 +115,22 @@ class Whitening:
             self.laws["shape"] == EVEN, self.laws["rho"], _UNEVEN * (self.laws["rho"] > 0)
         )
         count = is_present.sum(axis=1, keepdims=True)
-        odds = self.laws["odds"] / np.where((rho > _SLOW) & (count < _LONG), _SLOW_DOUBT, 1.0)
-        prior = np.where(rho * _PLACES_FOR_DRIFT > count, np.inf, -2 * np.log(odds))
+        moves = np.diff(y) * is_present[:, 1:]
+        turns = (moves > 0).any(axis=1, keepdims=True) & (moves < 0).any(axis=1, keepdims=True)
+        is_ruled_out = (rho * _PLACES_FOR_DRIFT > count) | (turns & (self.laws["shape"] == CHANGE))
+        prior = np.where(is_ruled_out, np.inf, -2 * np.log(self.laws["odds"]))
         return fit + volume.sum(axis=2) + prior, variance
 
 
-@np.errstate(all="ignore")
-def speaks_against_constant(misfit: Misfit, spent: float) -> Flags:
-    """Whether the residuals show a sign of correlation, of uneven size or of clustered repeats."""
-    fitted, residual, repeats, scatter = misfit
-    is_present, squares = repeats > 0, residual * residual
-    places, samples, total, pure = (
-        each.sum(axis=1) for each in (is_present, repeats, squares, scatter)
-    )
-    # Each parameter takes about 1/places off the correlation of neighbours, and the ends as much.
-    lagged = np.einsum("ij,ij->i", residual[:, 1:], residual[:, :-1]) / total
-    is_other = (lagged + (spent + 1) / places) * np.sqrt(places) > _CORRELATED
-    size, _, share, _ = _shapes(fitted, is_present)
-    squares = (squares + scatter) * (samples / (total + pure))[:, None]
-    for shape, limit in (size, _GROWING), (share, _MIDDLING):
-        shape = shape - (np.einsum("ij,ij->i", shape, repeats) / samples)[:, None]
-        spread = np.sqrt(2 * np.einsum("ij,ij,ij->i", shape, shape, repeats))
-        is_other |= np.einsum("ij,ij->i", shape, squares) > limit * spread
-    return np.asarray(
-        is_other | (lack_of_fit(total, places - spent, pure, samples - places) > _CLUSTERED)
-    )
-
-
-@np.errstate(all="ignore")
-def lack_of_fit(squares: Array, freedom: Array, pure_error: Array, pure_freedom: Array) -> Array:
-    """By how many standard errors the means miss the curve more than repeats scatter, or NaN."""
-    # The cube root of an F ratio is nearly normal (Paulson 1942).
-    root = np.cbrt(squares / freedom / pure_error * pure_freedom)
-    a, b = np.divide(2 / 9, freedom), np.divide(2 / 9, pure_freedom)
-    return np.where(freedom >= 1, ((1 - b) * root - (1 - a)) / np.sqrt(b * root**2 + a), np.nan)
+@kernel
+def _carry_back(own: Array, before: Array, columns: Array, found: Array) -> None:
+    """Solve with the transpose of the two diagonals, from the last place to the first."""
+    last = columns.shape[2] - 1
+    for row in range(len(own)):
+        for law in range(own.shape[1]):
+            for i in range(last, -1, -1):
+                inverse = 1 / own[row, law, i] if own[row, law, i] > 0 else 0.0
+                carry = before[row, law, i] if i < last else 0.0
+                for k in range(columns.shape[1]):
+                    later = found[row, law, k, i + 1] if i < last else 0.0
+                    found[row, law, k, i] = (columns[row, k, i] + carry * later) * inverse

@@ -13,11 +13,13 @@ from numpy.typing import NDArray
 from ogive.model.arrays import Array, Rows
 from ogive.solvers.flat import last_digit
 from ogive.solvers.laws import EVEN, LAW, LAWS, variances
+from ogive.solvers.signs import seems_uneven
 
 _EXACT = 1e-9  # In ranges of y. The residuals of an exact fit are smaller.
 _LEAST_CHANCE, _LEAST_COUNT = 1e-6, 0.03  # Floors on variances, where the curve reaches its limit.
 _MORE = 1.645  # In standard errors. Scatter beyond this is more than counting explains.
 _JUDGED = 2000  # So many samples of a long curve suffice to tell its law.
+_CLIP = 2.5  # In standard deviations. A larger residual may be an outlier, and says no more.
 _STRICTER = 2.0  # A law that shields samples from being outliers needs clear support.
 _UNFLOORED = np.array([("", shape, 0.0, 0.0, 1.0) for shape in range(4)], LAW)
 _CUTOFF = 4.685  # In standard deviations: 95% as efficient as least squares on normal noise.
@@ -110,7 +112,8 @@ class Noise:
         if self.kind == "counts":
             return np.maximum(fitted, _LEAST_COUNT)
         if self.kind == "proportional":
-            return self._likeliest(LAWS[LAWS["kind"] == self.kind], fit)
+            laws = LAWS[LAWS["kind"] == self.kind]
+            return _likeliest(laws, fit.fitted, self._weighted(fit.y - fit.fitted), fit.resolution)
         return np.asarray(1.0 + 0.0 * fitted)
 
     def deviance(self, squares: Any, samples: Any) -> Any:
@@ -126,12 +129,13 @@ class Noise:
             known = self.typical_sigma(fit().y)
             return Scale(known, known, freedom, np.inf)
         if self.kind in ("counts", "binomial"):
-            # Counting alone gives this much noise. More widens the errors, and less is chance.
+            # Counting alone gives this much noise. Clearly more widens the errors.
             found = fit()
             least = self.typical_sigma(found.y) / np.sqrt(np.nanmean(1 / self.variance(found), -1))
             is_more = (observation / least) ** 2 > 1 + _MORE * np.sqrt(2 / freedom)
-            size = np.where(freedom > 0, np.maximum(least, effective), least)
-            return Scale(size, size, freedom, np.where(is_more & (freedom > 0), freedom, np.inf))
+            is_more &= freedom > 0
+            size = np.where(is_more, np.maximum(least, effective), least)
+            return Scale(size, size, freedom, np.where(is_more, freedom, np.inf))
         return Scale(observation, effective, freedom, freedom)
 
     def _estimate(
@@ -143,22 +147,6 @@ class Noise:
     def _weighted(self, residual: Array) -> Array:
         root_weight = self.root_weight(residual)
         return residual if root_weight is None else residual * root_weight
-
-    def _likeliest(self, laws: NDArray[Any], fit: Residuals) -> Array:
-        """The variances under the best of these laws, judged so that outliers count for little."""
-        residual = self._weighted(fit.y - fit.fitted)
-        size, is_present = np.maximum(abs(residual).T, fit.resolution).T, ~np.isnan(residual)
-        some = slice(None, None, size.shape[-1] // _JUDGED | 1)
-        variance = variances(laws, fit.fitted[..., some], is_present[..., some])
-        logs = np.log(size[..., None, some]) - np.log(variance) / 2
-        logs = np.exp(2 * (logs - np.nanmean(logs, axis=-1, keepdims=True)))
-        # Student's t with 3 degrees of freedom, whose mean log is about that of this scale.
-        terms = 4 * np.log1p(logs / 8) - np.log(logs) + 2 * np.log(size[..., None, some])
-        best = (np.nansum(terms, axis=-1) - 2 * _STRICTER * np.log(laws["odds"])).argmin(axis=-1)
-        shapes = variances(_UNFLOORED, fit.fitted, is_present)
-        shape = np.take_along_axis(shapes, laws["shape"][best][..., None, None], -2)[..., 0, :]
-        floor = laws["floor"][best][..., None]
-        return np.where(is_present, shape * (1 - floor) + floor, np.nan)
 
 
 class RobustNoise(Noise):
@@ -188,16 +176,18 @@ class RobustNoise(Noise):
     def _biweights(self, fit: Residuals) -> Array:
         """A sample is judged by the noise at its own level, and never by less than rounding."""
         residual, laws = self._weighted(fit.y - fit.fitted), self.laws
-        deviation: Any = np.sqrt(self.variance(fit)) if super().follows_fit else 1.0
-        if len(laws := laws[laws["kind"] != "correlated"]) > 1:
-            deviation = np.sqrt(self._likeliest(laws, fit))
         spent = np.minimum(fit.parameters, _MOST_ABSORBED * _count(residual))
-        relative = residual / deviation
-        if np.ndim(
-            deviation
-        ):  # The quiet half may be far quieter than its law, as zero counts are.
-            relative[deviation < np.nanmedian(deviation, axis=-1, keepdims=True)] = np.nan
-        scale = _median_scale(relative, spent)[..., None] * deviation
+        scale = _median_scale(residual, spent)[..., None]
+        if super().follows_fit:
+            scale = _local_scale(residual, self.variance(fit), spent)
+        elif len(laws := laws[laws["kind"] != "correlated"]) > 1:
+            some = ..., slice(None, None, residual.shape[-1] // _JUDGED | 1)
+            # As an index, the flag of one curve makes a block of it.
+            if (rows := seems_uneven(fit.fitted[some], residual[some], _CLIP * scale)).any():
+                least = np.broadcast_to(fit.resolution, rows.shape)[rows]
+                variance = _likeliest(laws, fit.fitted[rows], residual[rows], least)
+                scale = np.repeat(scale, residual.shape[-1], axis=-1)
+                scale[rows] = _local_scale(residual[rows], variance, np.asarray(spent)[rows])
         return _biweight(residual, np.maximum(scale, np.asarray(fit.resolution)[..., None]))
 
     def _estimate(
@@ -221,9 +211,32 @@ def resolution(y: Array, scale: Any) -> Array:
     return np.asarray(np.fmax(last_digit(y) / np.sqrt(12), _EXACT * scale))
 
 
+def _likeliest(laws: NDArray[Any], fitted: Array, residual: Array, resolution: Any) -> Array:
+    """The variances under the best of these laws, judged so that outliers count for little."""
+    size, is_present = np.maximum(abs(residual).T, resolution).T, ~np.isnan(residual)
+    some = slice(None, None, size.shape[-1] // _JUDGED | 1)
+    variance = variances(laws, fitted[..., some], is_present[..., some])
+    logs = np.log(size[..., None, some]) - np.log(variance) / 2
+    logs = np.exp(2 * (logs - np.nanmean(logs, axis=-1, keepdims=True)))
+    # Student's t with 3 degrees of freedom, whose mean log is about that of this scale.
+    terms = 4 * np.log1p(logs / 8) - np.log(logs) + 2 * np.log(size[..., None, some])
+    best = (np.nansum(terms, axis=-1) - 2 * _STRICTER * np.log(laws["odds"])).argmin(axis=-1)
+    shapes = variances(_UNFLOORED, fitted, is_present)
+    shape = np.take_along_axis(shapes, laws["shape"][best][..., None, None], -2)[..., 0, :]
+    floor = laws["floor"][best][..., None]
+    return np.where(is_present, shape * (1 - floor) + floor, np.nan)
+
+
 def _even(variance: Array) -> Array:
     """Root weights whose squares have a mean of 1."""
     return np.asarray(1 / np.sqrt(variance * np.nanmean(1 / variance, axis=-1, keepdims=True)))
+
+
+def _local_scale(residual: Array, variance: Array, spent: Any) -> Array:
+    """From the noisier half: the other may be far quieter than its law, as zero counts are."""
+    middle = np.take_along_axis(np.sort(variance), _count(variance)[..., None] // 2, -1)
+    relative = np.where(variance < middle, np.nan, residual / np.sqrt(variance))
+    return _median_scale(relative, spent)[..., None] * np.sqrt(variance)
 
 
 def _median_weights(u: Array, y: Array, root_weight: Array) -> Array:

@@ -13,10 +13,11 @@ from ogive.solvers.candidates import Candidates
 from ogive.solvers.constraints import Constraints
 from ogive.solvers.curves import Curves
 from ogive.solvers.flat import last_digit
-from ogive.solvers.laws import LAWS, Misfit, Whitening, lack_of_fit, speaks_against_constant
+from ogive.solvers.laws import LAWS, Misfit, Whitening
 from ogive.solvers.noise import Noise
 from ogive.solvers.samples import MOST_POINTS
 from ogive.solvers.scatter import SIGNIFICANT, WHITE, is_periodic, serial_correlation
+from ogive.solvers.signs import lack_of_fit, speaks_against_constant
 from ogive.solvers.smoother import SMOOTHER, best_smoothers
 from ogive.solvers.status import Status
 
@@ -331,7 +332,7 @@ class Choice:
         if self.search.is_noisy and len(self.laws) > 1 and (group.units or self.is_named):
             curves, residual = self.search.curves.at(rows), self.search.misfit(group)
             fitted = curves.y - residual / np.where(curves.repeats > 0, curves.root_weight, 1.0)
-            misfit = Misfit(fitted, residual, curves.repeats, curves.scatter)
+            misfit = Misfit(curves.y, fitted, residual, curves.repeats, curves.scatter)
             is_other = self.is_named | speaks_against_constant(misfit, self.free_count(group.units))
             if len(
                 other := np.flatnonzero(
