@@ -96,6 +96,7 @@ def test_whitening_inverts_the_covariance_of_each_law(law):
     white, spread = (each(np.eye(9)[None])[0, 0] for each in (whitening.apply, whitening.spread))
     np.testing.assert_allclose(white.T @ covariance @ white, np.eye(9), atol=1e-9)
     np.testing.assert_allclose(spread @ spread.T, covariance, atol=1e-12)
+    assert whitening._volume[0, 0] == pytest.approx(np.linalg.slogdet(covariance)[1])
 
 
 def test_the_signs_of_uneven_noise_are_score_tests():

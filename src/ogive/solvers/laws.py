@@ -4,6 +4,7 @@ A law gives the variance at each place, up to one scale, and the correlation of 
 way, two diagonals turn the residuals into independent ones of equal size.
 """
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -48,18 +49,19 @@ class Misfit(NamedTuple):
 
 def variances(laws: NDArray[Any], fitted: Array, is_present: Flags) -> Array:
     """Under each law, with shape (curves, laws, places)."""
-    shapes = np.stack([np.ones(fitted.shape), *_shapes(fitted, is_present)], axis=-2)
+    shapes = _shapes(fitted, is_present)
     return np.ascontiguousarray(
         shapes[..., laws["shape"], :] * (1 - laws["floor"][:, None]) + laws["floor"][:, None]
     )
 
 
-def _shapes(fitted: Array, is_present: Flags) -> list[Array]:
+def _shapes(fitted: Array, is_present: Flags) -> Array:
     first = np.take_along_axis(fitted, is_present.argmax(axis=-1)[..., None], -1)
     fitted = np.where(is_present, fitted, first)
     size, share = _relative(abs(fitted)), _relative(fitted - fitted.min(axis=-1, keepdims=True))
     change = _relative(abs(np.diff(fitted, prepend=first)) * is_present)
-    return [size, size * size, 4 * share * (1 - share), change]
+    shapes = [np.ones(size.shape), size, size * size, 4 * share * (1 - share), change]
+    return np.ascontiguousarray(np.stack(shapes, axis=-2))
 
 
 def _relative(values: Array) -> Array:
@@ -71,18 +73,16 @@ class Whitening:
 
     def __init__(self, laws: NDArray[Any], misfit: Misfit) -> None:
         self.laws, self.misfit, is_present = laws, misfit, misfit.repeats > 0
-        self.variance, rho = variances(laws, misfit.fitted, is_present), laws["rho"][:, None]
-        inverse = is_present[:, None] / np.sqrt(self.variance)
-        self.own = inverse / np.sqrt(np.where(rho < 1, 1 - rho**2, 1.0))
-        self.own[..., 0] = inverse[..., 0]
-        # A running total's variance is that of its steps, and other noise's that of its values.
-        before = np.where(rho < 1, np.sqrt(self.variance[..., 1:]) * inverse[..., :-1], 1.0)
-        self.before = rho * self.own[..., 1:] * before
+        shapes, size = _shapes(misfit.fitted, is_present), (len(is_present), len(laws))
+        rows, sums = np.empty((3, *size, is_present.shape[1])), np.empty((2, *size))
+        figures = np.array([laws["shape"], laws["floor"], laws["rho"]])
+        _diagonals(shapes, figures, np.array(misfit[3:], order="C"), rows, sums)
+        (self.variance, self.own, self.before), (self._volume, self._pure) = rows, sums
 
     def apply(self, columns: Array) -> Array:
         """W·columns, for columns of shape (curves, count, places)."""
         white = self.own[:, :, None] * columns[:, None]
-        white[..., 1:] -= self.before[:, :, None] * columns[:, None, :, :-1]
+        white[..., 1:] -= self.before[:, :, None, 1:] * columns[:, None, :, :-1]
         return white
 
     def spread(self, columns: Array) -> Array:
@@ -97,11 +97,9 @@ class Whitening:
         `squares` are those of the whitened residuals. Under a correlated law, the means of repeats
         may also scatter more than the repeats themselves suggest.
         """
-        y, _, _, repeats, scatter = self.misfit
-        is_present = repeats > 0
+        y, is_present = self.misfit.y, self.misfit.repeats > 0
         places = is_present.sum(axis=1, keepdims=True) - spent
-        surplus = (repeats - is_present)[:, None]
-        freedom, pure = surplus.sum(axis=2), np.sum(scatter[:, None] / self.variance, axis=2)
+        freedom, pure = np.sum(self.misfit.repeats - is_present, axis=1, keepdims=True), self._pure
         pooled = (squares + pure) / (places + freedom) + 1e-300
         is_split = (self.laws["kind"] == "correlated") & (squares * freedom > pure * places)
         is_split &= (pure > 0) & (places >= 1)
@@ -109,7 +107,6 @@ class Whitening:
         fit = places * np.log(variance) + freedom * np.log(
             np.where(is_split, pure / freedom, pooled)
         )
-        volume = surplus * np.log(self.variance) - 2 * np.log(np.where(self.own > 0, self.own, 1.0))
         # On few places, slow drift cannot be told from the curve, nor from a change of size.
         rho = np.where(
             self.laws["shape"] == EVEN, self.laws["rho"], _UNEVEN * (self.laws["rho"] > 0)
@@ -119,7 +116,7 @@ class Whitening:
         turns = (moves > 0).any(axis=1, keepdims=True) & (moves < 0).any(axis=1, keepdims=True)
         is_ruled_out = (rho * _PLACES_FOR_DRIFT > count) | (turns & (self.laws["shape"] == CHANGE))
         prior = np.where(is_ruled_out, np.inf, -2 * np.log(self.laws["odds"]))
-        return fit + volume.sum(axis=2) + prior, variance
+        return fit + self._volume + prior, variance
 
 
 @kernel
@@ -130,7 +127,34 @@ def _carry_back(own: Array, before: Array, columns: Array, found: Array) -> None
         for law in range(own.shape[1]):
             for i in range(last, -1, -1):
                 inverse = 1 / own[row, law, i] if own[row, law, i] > 0 else 0.0
-                carry = before[row, law, i] if i < last else 0.0
+                carry = before[row, law, i + 1] if i < last else 0.0
                 for k in range(columns.shape[1]):
                     later = found[row, law, k, i + 1] if i < last else 0.0
                     found[row, law, k, i] = (columns[row, k, i] + carry * later) * inverse
+
+
+@kernel
+def _diagonals(shapes: Array, laws: Array, replicates: Array, rows: Array, sums: Array) -> None:
+    """`rows` gets the variances and W's diagonals; `sums` the log-determinants and pure errors."""
+    for row in range(len(shapes)):
+        for law in range(laws.shape[1]):
+            shape, floor, rho = int(laws[0, law]), laws[1, law], laws[2, law]
+            gain = 1 / math.sqrt(1 - rho * rho) if rho < 1 else 1.0
+            volume, product, pure, last = 0.0, 1.0, 0.0, 0.0
+            for i in range(shapes.shape[2]):
+                variance = shapes[row, shape, i] * (1 - floor) + floor
+                repeats, own, before = replicates[0, row, i], 0.0, 0.0
+                if repeats > 0:
+                    inverse = 1 / math.sqrt(variance) if floor < 1 else 1.0
+                    own = inverse * gain if i else inverse
+                    # A running total's variance is that of its steps, and not of its values.
+                    before = rho * gain * last if rho < 1 else own
+                    last, product = inverse, product * own
+                    if repeats > 1:
+                        volume += (repeats - 1) * math.log(variance)
+                        pure += replicates[1, row, i] / variance
+                if product > 1e250:  # Logarithms are slow, so they are taken seldom.
+                    volume, product = volume - 2 * math.log(product), 1.0
+                rows[0, row, law, i], rows[1, row, law, i] = variance, own
+                rows[2, row, law, i] = before
+            sums[0, row, law], sums[1, row, law] = volume - 2 * math.log(product), pure
