@@ -13,6 +13,7 @@ NAMES = [
     "startup",
     "noisy",
     "coverage",
+    "between",
     "long",
     "studies",
     "reading",

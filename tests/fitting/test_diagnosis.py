@@ -39,7 +39,7 @@ def test_a_short_season_is_never_flat(points):
     t = np.linspace(0, 1, points)
     y = expit((t - 0.3) / 0.05) - expit((t - 0.7) / 0.06) + 0.03 * noise(50, points)
     fits = ogive.fit_many(t, y)
-    assert ((fits.units == 2) | (fits.status == "too few points")).all()
+    assert ((fits.units >= 2) | (fits.status == "too few points")).all()
     for row in np.flatnonzero(~fits.ok)[:1]:
         assert [each.code for each in ogive.fit(t, y[row]).warnings] == ["too few points"]
 

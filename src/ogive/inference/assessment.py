@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ogive.inference.between import gap_errors
 from ogive.inference.checks import verdicts
 from ogive.inference.evidence import Evidence, mixed
 from ogive.inference.law import noise_law
@@ -17,7 +18,7 @@ from ogive.model.axis import Axis
 from ogive.model.sigmoid_sum import Parameters
 from ogive.solvers.candidates import Candidates
 from ogive.solvers.many.block import Block
-from ogive.solvers.task import Solution
+from ogive.solvers.task import Guidance, Solution
 
 # What is known of a unit before any data: its height in ranges of y, log weight and argument.
 # Only bands use it, so that a parameter which the data leave open does not make them endless.
@@ -50,6 +51,8 @@ def assess(solution: Solution) -> Assessment:
     if solution.turned is not None:
         found = assess(solution.turned)
         return found._replace(uncertainty=turned(found.uncertainty))
+    if solution.guidance is not None:
+        return _assess_guided(solution, solution.guidance)
     task, network, ridge = solution.task, solution.network, solution.ridge
     units, noise, scale = network.units, task.samples.noise, task.samples.scale[0]
     curves = task.samples.curves(network, solution.weights)
@@ -77,6 +80,29 @@ def assess(solution: Solution) -> Assessment:
     stderr = StandardErrors(*(each[0] for each in evidence.stderr))
     observation, law = noise_law(evidence, solution, observation)
     uncertainty = Uncertainty(stderr, evidence.root[rows], band_root, observation, freedom, law)
+    if task.units is None and not task.samples.is_binned(units):
+        uncertainty = uncertainty._replace(gaps=gap_errors(*model[:2], effective, spent))
     code = np.array([solution.status.code])
     (verdict,), _ = verdicts(evidence, code, network.axis, task.units is None, ridge is not None)
+    return Assessment(uncertainty, verdict)
+
+
+def _assess_guided(solution: Solution, guidance: Guidance) -> Assessment:
+    """Such a network may have more parameters than samples. The guide has settled the others."""
+    task, network, scale = solution.task, solution.network, solution.task.samples.scale[0]
+    units, curves = network.units, task.samples.curves(network, solution.weights)
+    model = Parameters(*(np.array([each]) for each in network.centred)), task.constraints
+    counts, rows = [task.constraints.terms, units, units, units], (0, slice(3 * units + 2))
+    prior = np.repeat(guidance.deviation / (_VAGUE * [1, scale, 1, 1]), counts)
+    band_root = scaled(covariance_root(guidance.curves, *model, prior)[rows], guidance.deviation)
+    noise, samples = task.samples.noise, len(task.samples)
+    noise = noise if noise.follows_fit else replace(noise, kind="constant")
+    spent = min(task.constraints.free_count(units), samples - 1)
+    evidence = Evidence(curves, *model, noise, solution.residuals, spent, True)
+    stderr = StandardErrors(*(each[0] for each in evidence.stderr))
+    observation, law = noise_law(evidence, solution, guidance.deviation * scale)
+    gaps = gap_errors(curves, model[0], guidance.deviation * scale, spent, is_guided=True)
+    root, freedom = evidence.root[rows], float(samples - 2)
+    uncertainty = Uncertainty(stderr, root, band_root, observation, freedom, law, gaps)
+    (verdict,), _ = verdicts(evidence, np.array([solution.status.code]), network.axis, True)
     return Assessment(uncertainty, verdict)

@@ -13,6 +13,7 @@ from ogive.solvers.candidates import Candidates
 from ogive.solvers.constraints import Constraints
 from ogive.solvers.curves import Curves
 from ogive.solvers.flat import last_digit
+from ogive.solvers.kinks import MOST_STEPS, is_close_at_kinks
 from ogive.solvers.laws import LAWS, Misfit, Whitening
 from ogive.solvers.noise import Noise
 from ogive.solvers.samples import MOST_POINTS
@@ -33,6 +34,7 @@ _PATIENCE, _EXACT_PATIENCE = 2, 3  # How many sizes in a row may fail to pay.
 # A fit has the curve's outline if neighbouring residuals agree less than this or, for exact data,
 # if its RMS error is below this share of the range. Until then, one more unit may gain little.
 _OUTLINE_CORRELATION, _OUTLINE_ERROR = 0.4, 1e-3
+_BREAKTHROUGH = 1e-4  # No size leaves so small a share of the squares at a true kink.
 _STUCK = 0.998  # A unit that leaves this share of the squares is held back by limits.
 _SLOW_POWER = 3  # At a kink or a jump, the squares fall as a lower power of the size, for ever.
 _RESOLVED, _ABRUPT = 2.0, 4.0  # Weight × gap of a unit that the samples resolve, or do not.
@@ -237,6 +239,10 @@ class Choice:
             has_outline = after < np.fmax(
                 self.samples[rows] * _OUTLINE_ERROR**2, self.pure_error[rows]
             )
+            if latest.units > MOST_STEPS:
+                is_close = is_close_at_kinks(self.search.curves, rows, after)
+                pays &= ~is_close | (after < _BREAKTHROUGH * before)
+                has_outline |= is_close
         return pays, has_outline | (after > _STUCK * before)
 
     def _pruned(self, groups: list[Candidates]) -> list[Candidates]:

@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from ogive.model.arrays import Array
 from ogive.model.sigmoid_sum import SigmoidSum
 from ogive.solvers.constraints import Constraints
+from ogive.solvers.curves import Curves
 from ogive.solvers.driver import Trace
 from ogive.solvers.noise import Residuals
 from ogive.solvers.samples import Samples
@@ -25,6 +27,13 @@ class Task:
     max_units: int = MOST_CHOSEN_UNITS
 
 
+class Guidance(NamedTuple):
+    """What a network was fitted to, if the samples alone let it stray between them."""
+
+    curves: Curves  # The samples, and the guide's values with small weights.
+    deviation: float  # What a weight of 1 stands for, in scales of y.
+
+
 @dataclass(frozen=True, eq=False)
 class Solution:
     """A solver's course, which ends at the fit."""
@@ -35,6 +44,7 @@ class Solution:
     to_network: Callable[[Array], SigmoidSum]
     ridge: float | None = None
     """Set for a smoother: only baseline and heights were fitted, under ridge²·Σ height²."""
+    guidance: Guidance | None = None
     turned: "Solution | None" = None
     """The same curve as it was fitted, if that was with one unit of the opposite weight."""
 

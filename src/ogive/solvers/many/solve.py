@@ -6,6 +6,7 @@ import numpy as np
 
 from ogive.model.arrays import Array, Flags, Rows
 from ogive.solvers.candidates import Candidates, Networks
+from ogive.solvers.departure import invents
 from ogive.solvers.many.block import Block
 from ogive.solvers.many.search import FULL, SCOUT, best_of_size, larger, least
 from ogive.solvers.noise import Residuals
@@ -136,4 +137,6 @@ class LaneEngine:
             is_noise |= ~self._is_even[rows] & is_rough & (group.units <= _CLEAR_UNITS)
             is_noise &= is_shown & (self.noise.kind != "none")
             is_sound &= is_noise | (error <= ENOUGH) | (group.units == self.max_units[rows])
+            free = group.where(is_free := is_sound & (self.max_units[rows] > 0))
+            is_sound[is_free] = ~invents(self.curves, free, self.constraints, self._is_even)
         return np.asarray(is_sound)

@@ -2,7 +2,7 @@
 
 import math
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -85,7 +85,7 @@ class Problem:
         measure_overshoot(self.curves, ONE_CURVE, steps, self.is_noisy, np.empty(WIDTH), squares)
         return squares.item()
 
-    def confine(self, point: Array, steepest: float = math.inf) -> tuple[Model, Workspace]:
+    def confine(self, point: Array, steepest: Any = math.inf) -> tuple[Model, Workspace]:
         """Move a point into its box, in place, and ready the kernels' arguments for it."""
         layout = self.frame.layout(point)
         (model, space, box, signs), weight = self.room(layout.units), point[layout.weights]
@@ -96,7 +96,7 @@ class Problem:
             is_positive = signs[0] & ((weight > 0) | ~signs[1])
             weight[:] = np.where(is_positive, 1, -1) * abs(weight)
             model.box[:] = np.where(layout.by_unit(is_positive), *box)
-        if steepest < math.inf:
+        if isinstance(steepest, np.ndarray) or steepest < math.inf:
             model.box[:, layout.weights] = model.box[:, layout.weights].clip(-steepest, steepest)
         np.minimum(np.maximum(point, model.box[0], out=point), model.box[1], out=point)
         return model, space

@@ -8,8 +8,10 @@ import numpy as np
 from ogive.model.arrays import Array, Rows
 from ogive.solvers.candidates import Candidates
 from ogive.solvers.frame import Frame
+from ogive.solvers.kinks import MOST_STEPS, is_close_at_kinks
 from ogive.solvers.noise import Residuals
 from ogive.solvers.rounds import ONE_CURVE, fit_in_rounds
+from ogive.solvers.single.guided import without_inventions
 from ogive.solvers.single.problem import Problem
 from ogive.solvers.single.refine import FIRM, FULL, PROJECT, Candidate, least, refine, scout
 from ogive.solvers.single.search import FEW_UNITS, Search, best_of_size, breadth
@@ -28,9 +30,12 @@ def solve_single(task: Task) -> Solution:
     samples, engine = task.samples, _Engine(task)
     engine.weigh(ONE_CURVE, samples.noise.first_weights(samples.u, samples.y))
     fit_in_rounds(engine, ONE_CURVE, engine.problem.is_binned)
-    best = engine.best
-    status = STATUSES[engine.remark] if engine.remark else best.status
-    return Solution(task, status, best.trace, engine.frame.network, best.ridge)
+    best, guidance = engine.best, None
+    if task.units is None and task.start is None:
+        best, guidance = without_inventions(engine.problem, best, task.max_units, engine.is_even)
+    is_moot = guidance is not None and engine.remark == Status.TOO_FEW_POINTS.code
+    status = STATUSES[engine.remark] if engine.remark and not is_moot else best.status
+    return Solution(task, status, best.trace, engine.frame.network, best.ridge, guidance)
 
 
 class _Engine:
@@ -39,6 +44,7 @@ class _Engine:
     most_units = MOST_CHOSEN_UNITS
     best: Candidate
     remark = 0  # The code of a status that says more than the solver's.
+    is_even: bool  # Whether the choice of size has taken the noise for constant and independent.
 
     def __init__(self, task: Task) -> None:
         self.task, self.noise, self.constraints = task, task.samples.noise, task.constraints
@@ -60,7 +66,8 @@ class _Engine:
                 start = start_at(problem, *self.frame.shapes_of(task.start))
                 self.best = refine(problem, start, FULL)
         elif task.units is None:
-            self.best = self._of_chosen_size()
+            if not (self.has_fit and self._is_close_at_kinks()):
+                self.best = self._of_chosen_size()
         else:
             found = best_of_size(problem, task.units)
             self.best = least([self.best, found]) if self.has_fit else found
@@ -92,6 +99,9 @@ class _Engine:
         # the greater part of the error, and this round has at least halved that.
         is_exact = best.status != Status.CONVERGED or not problem.is_noisy
         if is_exact and (problem.pure_error <= best.squares or 2 * squares > self.last_squares):
+            # No further round will see what this one has done inside the bins.
+            if is_final and problem.is_binned and self._misfit(best) > 2 * self._misfit(start):
+                self.best = start
             return 0.0
         # Without new weights, a fit that keeps moving for next to no gain is in a flat valley.
         is_idle = (before.squares - best.squares) * samples < _IDLE_GAIN * squares
@@ -105,12 +115,26 @@ class _Engine:
     def squares(self, rows: Rows) -> tuple[float, int]:
         return self.best.squares + self.problem.pure_error, self.problem.samples
 
+    def _is_close_at_kinks(self) -> bool:
+        """If so, finer bins call for no new search."""
+        problem, squares = self.problem, np.array([self.best.squares])
+        is_large = self.frame.units(self.best.point) > MOST_STEPS and not problem.is_noisy
+        return is_large and is_close_at_kinks(problem.curves, ONE_CURVE, squares).item()
+
+    def _misfit(self, fit: Candidate) -> float:
+        """The squares of all samples, not of their bins."""
+        samples = self.task.samples
+        residual = (self.frame.network(fit.point).at_u(samples.u) - samples.y) / self.frame.scale
+        residual *= 1.0 if samples.root_weight is None else samples.root_weight
+        return float(residual @ residual)
+
     def _of_chosen_size(self) -> Candidate:
         self.moves, self.curves = Search(self.problem), self.problem.curves
         self.is_noisy = self.problem.is_noisy
         self.beams: dict[bytes, list[Candidate]] = {}
         choice = choose_sizes(self, ONE_CURVE, np.array([self.task.max_units]))
         (smoother,), self.remark = choice.smoothers, choice.code.item()
+        self.is_even = choice.is_even.item()
         if choice.groups:
             return self._beam(choice.groups[0])[0]
         weight, midpoint = grid(smoother["units"], smoother["overlap"])
