@@ -118,9 +118,13 @@ def test_warnings_keep_their_codes_and_units_in_any_format(tmp_path):
         assert warning.startswith("Bound reached: the height of unit 1 ")
 
 
-@pytest.mark.parametrize("name", ["network", "dose", "dates", "function", "several"])
-def test_files_of_format_1_still_open_whole(name):
-    folder = Path(__file__).with_name("format-1")
+@pytest.mark.parametrize(
+    ("version", "name"),
+    [(1, name) for name in ("network", "dose", "dates", "function", "several")]
+    + [(2, name) for name in ("growing", "trials", "gaps")],
+)
+def test_files_of_every_format_still_open_whole(version, name):
+    folder = Path(__file__).with_name(f"format-{version}")
     loaded = ogive.load(folder / f"{name}.json")
     expected = json.loads((folder / "expected.json").read_text())[name]
     np.testing.assert_allclose(loaded(expected["x"]), expected["y"], rtol=1e-12)
