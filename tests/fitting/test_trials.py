@@ -80,6 +80,13 @@ def test_extra_scatter_widens_the_errors():
     assert wild.noise.deviation > 2 * calm.noise.deviation
 
 
+def test_the_plot_has_binomial_error_bars():
+    fit = ogive.fit(DOSE, DEAD, trials=20, xscale="log")
+    (bars,) = fit.plot().axes[0].containers[0][2]
+    lengths = np.ptp(np.array(bars.get_segments())[..., 1], axis=1)
+    np.testing.assert_allclose(lengths / 2, np.sqrt(fit(DOSE) * (1 - fit(DOSE)) / 20))
+
+
 def test_every_interface_takes_trials(tmp_path):
     expected = ogive.fit(DOSE, DEAD, trials=20, xscale="log").network.midpoint[0]
     cube = xr.DataArray([DEAD, DEAD + 5], {"dose": DOSE}, ["drug", "dose"])

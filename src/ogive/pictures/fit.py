@@ -7,7 +7,7 @@ from matplotlib import dates
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ogive.model.arrays import Array, Rows
+from ogive.model.arrays import Array
 from ogive.model.calculus import sigmoid_derivative
 from ogive.network import Network
 from ogive.pictures.canvas import curve_axes, draw_dots, figure_of, style, thinned
@@ -24,7 +24,7 @@ def draw_fit(fit: FitResult, ax: Any, xlabel: str, ylabel: str) -> Figure:
     x, values = network.axis.to_x(u), network.at_u(u)
     seen = [values]
     if samples is not None:
-        seen.append(_draw_samples(network, samples, fit.set_aside, axes))
+        seen.append(_draw_samples(fit, samples, axes))
     main.plot(x, values, color=CURVE, linewidth=1.8, label="fit", zorder=3)
     lower, upper = fit.band(x)
     low, high = min(each.min() for each in seen), max(each.max() for each in seen)
@@ -52,13 +52,17 @@ def _grid(network: Network, samples: Samples | None) -> Array:
     return np.union1d(np.linspace(low, high, 600), near[(near > low) & (near < high)])
 
 
-def _draw_samples(network: Network, samples: Samples, set_aside: Rows, axes: list[Axes]) -> Array:
+def _draw_samples(fit: FitResult, samples: Samples, axes: list[Axes]) -> Array:
+    network, set_aside = fit.network, fit.set_aside
     x, y, sigma, step = samples.x, samples.y, samples.noise.sigma, thinned(len(samples)).step
     draw_dots(axes[0], x, y, label="data" if step == 1 else f"data (1 in {step})")
     if len(set_aside):
         rings = {"color": ACCENT, "fillstyle": "none", "markersize": 7, "markeredgewidth": 1}
         draw_dots(axes[0], x[set_aside], y[set_aside], label="set aside", **rings)
     if sigma is not None and len(x) <= 100:
+        if fit.noise == "binomial":  # Its sigma holds only the number of trials.
+            chance = network.at_u(samples.u).clip(0, 1)
+            sigma = sigma * np.sqrt(chance * (1 - chance))
         axes[0].errorbar(x, y, sigma, fmt="none", color=DATA, alpha=0.4, linewidth=1)
     for below in axes[1:]:
         below.axhline(0, color=ACCENT, linewidth=0.8)
