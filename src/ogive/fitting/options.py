@@ -208,7 +208,7 @@ def _check_possible(constraints: Constraints) -> None:
         raise ValueError("width must be positive; a falling step has a negative height")
     if (constraints.is_anchored(units) & np.isfinite(constraints.of("midpoint", units))).any():
         raise ValueError("bias and midpoint both place a unit: limit only one of them")
-    if not constraints.signs(units).any(axis=0).all() or np.greater(*constraints.baseline).any():
+    if not constraints.can_be_met(units):
         raise ValueError(
             "no curve meets the limits: check that weight is not 0 and agrees with width, "
             "and that height and slope agree with monotone"

@@ -13,9 +13,9 @@ from ogive.inference.law import noise_law
 from ogive.inference.shape import with_skews
 from ogive.inference.uncertainty import StandardErrors, Uncertainty, covariance_root, scaled, turned
 from ogive.inference.verdict import Verdict
-from ogive.model.arrays import Rows
+from ogive.model.arrays import Array, Rows
 from ogive.model.axis import Axis
-from ogive.model.sigmoid_sum import Parameters
+from ogive.model.sigmoid_sum import Parameters, SigmoidSum
 from ogive.solvers.candidates import Candidates
 from ogive.solvers.many.block import Block
 from ogive.solvers.task import Guidance, Solution
@@ -56,7 +56,7 @@ def assess(solution: Solution) -> Assessment:
     task, network, ridge = solution.task, solution.network, solution.ridge
     units, noise, scale = network.units, task.samples.noise, task.samples.scale[0]
     curves = task.samples.curves(network, solution.weights)
-    model = curves, Parameters(*(np.array([each]) for each in network.centred)), task.constraints
+    model = curves, _as_block(network), task.constraints
     counts, rows = [task.constraints.terms, units, units, units], (0, slice(3 * units + 2))
     spent: Any = task.constraints.free_count(units)
     basis = np.empty((1, sum(counts), curves.u.shape[1]))
@@ -67,8 +67,8 @@ def assess(solution: Solution) -> Assessment:
     evidence = Evidence(*model, noise, solution.residuals, spent, task.units is None)
     observation, effective, _, freedom = (np.ravel(each)[0].item() for each in evidence.noise)
     if ridge is None:
-        prior = np.clip(effective / scale, 1e-16, 1.0) / (_VAGUE * [1, scale, 1, 1])
-        shrunk = covariance_root(*model, np.repeat(prior, counts), basis)
+        prior = _vague_prior(np.clip(effective / scale, 1e-16, 1.0), scale, counts)
+        shrunk = covariance_root(*model, prior, basis)
     is_mixed = len(evidence.doubted) and ridge is None
     band_root = (
         mixed(shrunk[rows], evidence.mixing[0])
@@ -91,9 +91,9 @@ def _assess_guided(solution: Solution, guidance: Guidance) -> Assessment:
     """Such a network may have more parameters than samples. The guide has settled the others."""
     task, network, scale = solution.task, solution.network, solution.task.samples.scale[0]
     units, curves = network.units, task.samples.curves(network, solution.weights)
-    model = Parameters(*(np.array([each]) for each in network.centred)), task.constraints
+    model = _as_block(network), task.constraints
     counts, rows = [task.constraints.terms, units, units, units], (0, slice(3 * units + 2))
-    prior = np.repeat(guidance.deviation / (_VAGUE * [1, scale, 1, 1]), counts)
+    prior = _vague_prior(guidance.deviation, scale, counts)
     band_root = scaled(covariance_root(guidance.curves, *model, prior)[rows], guidance.deviation)
     noise, samples = task.samples.noise, len(task.samples)
     noise = noise if noise.follows_fit else replace(noise, kind="constant")
@@ -106,3 +106,12 @@ def _assess_guided(solution: Solution, guidance: Guidance) -> Assessment:
     uncertainty = Uncertainty(stderr, root, band_root, observation, freedom, law, gaps)
     (verdict,), _ = verdicts(evidence, np.array([solution.status.code]), network.axis, True)
     return Assessment(uncertainty, verdict)
+
+
+def _as_block(network: SigmoidSum) -> Parameters:
+    return Parameters(*(np.array([each]) for each in network.centred))
+
+
+def _vague_prior(deviation: float, scale: float, counts: list[int]) -> Array:
+    """For noise of this deviation, in scales of y. `counts` are those of each kind of parameter."""
+    return np.repeat(deviation / (_VAGUE * [1, scale, 1, 1]), counts)

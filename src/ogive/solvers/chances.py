@@ -63,8 +63,7 @@ def _tasks(task: Task) -> Iterator[Task]:
         for name, (low, high) in ("offset", offset), ("height", height):
             limits[name] = np.array([given.of(name)[0].clip(low), given.of(name)[1].clip(max=high)])
         constraints = Constraints(limits, False, given.direction, given.listed_units)
-        is_possible = constraints.signs(1).any() and np.less_equal(*constraints.baseline).all()
-        if is_possible and constraints.free_count(1) <= len(task.samples):
+        if constraints.can_be_met(1) and constraints.free_count(1) <= len(task.samples):
             yield replace(task, units=1, constraints=constraints)
     if task.units != 1:
         yield task

@@ -104,6 +104,10 @@ class Constraints:
         weights = self.box(units)[..., Layout.of(self.terms, units).weights]
         return np.asarray(weights[:, 0] <= weights[:, 1])
 
+    def can_be_met(self, units: int) -> bool:
+        """Whether any network of this size lies within the limits."""
+        return bool(self.signs(units).any(axis=0).all() and not np.greater(*self.baseline).any())
+
     def point(self, parameters: Parameters) -> Array:
         """One network with one input, laid out."""
         weight, bias, height, *baseline = parameters

@@ -126,7 +126,7 @@ class Choice:
 
     def __init__(self, search: Search, max_units: Rows) -> None:
         stats, self.search = search.curves.stats, search
-        self.max_units = np.minimum(max_units, stats["places"] // 2)
+        self.max_units = np.minimum(max_units, largest_size(stats["places"]))
         self.samples, self.places = stats["samples"], stats["places"]
         self.pure_error = stats["pure_error"]
         self.free_count = search.constraints.free_count
@@ -340,17 +340,11 @@ class Choice:
             fitted = curves.y - residual / np.where(curves.repeats > 0, curves.root_weight, 1.0)
             misfit = Misfit(curves.y, fitted, residual, curves.repeats, curves.scatter)
             is_other = self.is_named | speaks_against_constant(misfit, self.free_count(group.units))
-            if len(
-                other := np.flatnonzero(
-                    is_other & (group.squares > np.maximum(self.enough, self.rounding)[rows])
-                )
-            ):
-                gain, is_drift = self._best_law(misfit.at(other), self.may_drift[rows[other]])
-                score[other], drifts[other], is_even[other] = (
-                    score[other] - gain,
-                    is_drift,
-                    gain == 0,
-                )
+            is_other &= group.squares > np.maximum(self.enough[rows], self.rounding[rows])
+            if len(other := np.flatnonzero(is_other)):
+                gain, drifts[other] = self._best_law(misfit.at(other), self.may_drift[rows[other]])
+                score[other] -= gain
+                is_even[other] = gain == 0
         is_better = score < self.score[rows]
         better = rows[is_better]
         self.score[better], self.drifts[better] = score[is_better], drifts[is_better]
