@@ -62,10 +62,11 @@ def test_every_shape_of_table_gives_the_fits_of_fit_many(shape):
 
 def test_replicate_rows_are_wide_but_a_doubtful_table_is_refused():
     assert batch(pd.concat([WIDE, WIDE]).sort_values("time")).points.tolist() == [24] * 6
-    result = run(NUMBERED)
+    doubtful = NUMBERED.rename(columns={"well": "w"})
+    result = run(doubtful)
     assert result.exit_code == 2
     assert "--by" in result.stderr
-    assert batch(NUMBERED, "--wide").curve.tolist() == ["well", "od"]
+    assert batch(doubtful, "--wide").curve.tolist() == ["w", "od"]
 
 
 def test_ragged_groups_with_dates_and_sigma():
@@ -132,6 +133,7 @@ def test_a_real_pcr_plate(shared_data):
 
 
 def test_real_seasons_in_a_long_table(shared_data):
-    found = batch(shared_data / "batch" / "ndvi_modis_7_pixels.csv").set_index(["pixel", "year"])
+    found = batch(shared_data / "batch" / "ndvi_modis_7_pixels.csv", "--y", "ndvi")
+    found = found.set_index(["pixel", "year"])
     assert (len(found), found.points.sum()) == (35, 805)
     pd.testing.assert_frame_equal(found.loc[1], found.loc[5])

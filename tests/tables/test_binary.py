@@ -32,11 +32,11 @@ def npy(array):
     return file.getvalue()
 
 
-def test_the_first_sheet_with_a_table_is_read(read):
-    book = xlsx(Notes=[["Version", 3]], Empty=[], Run=[["Title"], [], *DATA], Other=[[7, 8]] * 9)
+def test_the_sheet_with_the_table_is_read(read):
+    book = xlsx(Notes=[["Version", 3]], Empty=[], Run=[["Title"], [], *DATA], Other=[[7, 8]] * 2)
     curve = read(book).curve()
     assert_array_equal(curve.columns, CURVE)
-    assert curve.describe() == "columns 1 't', 2 'v'; rows 4-6 (3 rows); no gaps; sheet 'Run'"
+    assert curve.describe().endswith("(3 rows); no gaps; table 2 of 3 ('Title' on sheet 'Run')")
     for sheet in ("other", 4, "4"):
         assert read(book, sheet=sheet).curve().columns[0][0] == 7
     with pytest.raises(ValueError, match="no sheet 'Nope'; there are 1 'Notes', 2 'Empty'"):

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from ogive.tables.body import Body
+from ogive.tables import reading
+from ogive.tables.bulk import Bulk
 
 COUNT = 30_000
 X, Y = np.random.default_rng(0).normal(size=(2, COUNT)) * [[1], [1e-30]]
@@ -25,7 +26,8 @@ def rows(template="{!r},{!r}\n"):
     ids=["clean", "German", "aligned", "comments"],
 )
 def test_ordinary_files_are_read_quickly_and_rounded_correctly(read, monkeypatch, text):
-    monkeypatch.delattr(Body, "_grid")
+    monkeypatch.delattr(reading, "split")
+    monkeypatch.delattr(Bulk, "cells")
     assert_array_equal(read(text).curve().columns, [X, Y])
 
 

@@ -21,14 +21,14 @@ def test_a_column_by_name_or_number(read, column):
     ("given", "numbers"),
     [
         ({}, [2, 3]),
-        ({"x": "od600"}, [3, 2]),
+        ({"x": "od600"}, [3, 4]),
         ({"y": "time"}, [3, 2]),
         ({"sigma": 3}, [2, 4, 3]),
         ({"x": [2, "error"]}, [2, 4, 3]),
         ({"x": 2, "y": 2}, [2, 2]),
     ],
 )
-def test_defaults_are_the_first_unused_numeric_columns(read, given, numbers):
+def test_columns_that_are_not_given_are_chosen_from_the_rest(read, given, numbers):
     assert read(LONG).curve(**given).numbers == numbers
 
 

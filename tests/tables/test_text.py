@@ -139,7 +139,7 @@ def test_the_description_tells_what_was_left_out(read):
 
 def test_skip_reaches_a_later_table(read):
     text = "t,v\n" + ROWS + "\nt,w\n1,7\n2,8\n3,9\n"
-    assert "lines 7-10 left out as a footer or another table" in read(text).curve().describe()
+    assert "table 1 of 2" in read(text).curve().describe()
     assert_array_equal(read(text, skip=6).curve().columns[1], [7, 8, 9])
 
 
@@ -218,7 +218,7 @@ REFUSED = [
     ("t,v\n" + ROWS + "5,<0.1\n", "line 6: '<0.1'"),
     ("t,v\n1,2\nsensor reset\n" + ROWS, "line 3: 'sensor reset'"),
     ("t,v\n1,2\n\nsensor reset\n" + ROWS, "line 4: 'sensor reset'"),
-    ("t,v\n1,2\nfoo,bar\n" + ROWS, "line 3: 'foo'"),
+    ("t,v\n-1,2\n0,2\nfoo,bar\n" + ROWS, "line 4: 'foo'"),
     ("t,v\n" + ROWS + "5,inf\n6,1\n", "line 6: 'inf'"),
     ("t,v\n" + ROWS + "5,1_0\n", "line 6: '1_0'"),
     ("t,v\n" + ROWS + "5,10²\n", "line 6: '10²'"),

@@ -10,9 +10,18 @@ import click
 
 if TYPE_CHECKING:
     from ogive.tables import Table
+    from ogive.tables.listing import Listing
 
 _DELIMITER_NAMES = {"tab": "\t", r"\t": "\t", "space": " "}
 _OPTIONS = [
+    click.option(
+        "--table", metavar="NAME", help="One of the file's tables, by title or number from 1."
+    ),
+    click.option(
+        "--curves-in",
+        type=click.Choice(["columns", "rows"]),
+        help="Which way the curves run, where both are plausible.",
+    ),
     click.option("--sheet", metavar="NAME", help="Sheet of a workbook, by name or number from 1."),
     click.option(
         "--skip",
@@ -43,6 +52,8 @@ _OPTIONS = [
 class Reader:
     """Reads tables with the options that the user gave."""
 
+    table: str | None = None
+    curves_in: str | None = None
     sheet: str | None = None
     skip: int = 0
     encoding: str | None = None
@@ -55,6 +66,12 @@ class Reader:
         from ogive.tables import read_table
 
         return read_table(os.fspath(path), **asdict(self))
+
+    def survey(self, path: str) -> "list[Listing]":
+        """A description of each table in a file, or of the one that was chosen."""
+        from ogive.tables.listing import list_tables
+
+        return list_tables(path, **asdict(self))
 
 
 def reading_options(command: Callable[..., None]) -> Callable[..., None]:

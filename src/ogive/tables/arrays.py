@@ -2,63 +2,74 @@
 
 import io
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ogive.tables.cells import quoted, text_of
-from ogive.tables.columns import Array
-from ogive.tables.layout import MAX_COLUMNS, lies_sideways
-from ogive.tables.table import Extract, Table
+from ogive.tables.cells import MAX_COLUMNS, quoted, text_of
+from ogive.tables.names import Header
+from ogive.tables.notation import Array
+from ogive.tables.orientation import Orientation, lies_sideways
+from ogive.tables.source import Fault, Values
+from ogive.tables.table import Table
 
 _NUMERIC = "biufMm"
 _HEADER_BYTES = 1 << 20
 
 
-@dataclass
 class _Arrays:
-    names: list[str]
-    columns: list[Array]
-    word: str = "row"
+    word = "row"
 
-    def values(self, columns: list[int]) -> Extract:
-        arrays = [self._convert(column) for column in columns]
-        return Extract(np.arange(1, len(arrays[0]) + 1), arrays, [])
+    def __init__(self, names: list[str], columns: list[Array]) -> None:
+        self._names, self._columns = names, columns
+        self.lines = np.arange(1, len(columns[0]) + 1)
+        self.times = {at for at, column in enumerate(columns) if column.dtype.kind in "Mm"}
 
-    def labels(self, column: int, lines: NDArray[np.int64]) -> list[str]:
-        array = self.columns[column][lines - 1]
+    def read(self, columns: Sequence[int]) -> list[Values]:
+        return [self._convert(column) for column in columns]
+
+    def labels(self, column: int) -> list[str]:
+        array = self._columns[column]
         return [*map(text_of, (array if array.dtype.kind == "f" else array.astype(str)).tolist())]
 
-    def _convert(self, column: int) -> Array:
-        array, name = self.columns[column], quoted(self.names[column])
+    def close(self, rows: int) -> list[str]:
+        return []
+
+    def _convert(self, column: int) -> Values:
+        array, name = self._columns[column], quoted(self._names[column])
         if array.dtype.kind not in _NUMERIC:
-            raise ValueError(f"column {name} holds {array.dtype.name}, not real numbers")
-        for row in np.flatnonzero(np.isinf(array))[:1]:
-            raise ValueError(f"row {row + 1}: '{array[row]}' in column {name} is not finite")
+            fault = Fault(0, f"column {name} holds {array.dtype.name}, not real numbers")
+            return Values(np.full(len(array), np.nan), fault)
         if array.dtype.kind == "m":
-            return np.asarray(array / np.timedelta64(1, "s"))
-        return array.astype("M8[us]" if array.dtype.kind == "M" else np.float64)
+            return Values(np.asarray(array / np.timedelta64(1, "s")))
+        if array.dtype.kind == "M":
+            return Values(array.astype(np.promote_types(array.dtype, "M8[us]")))
+        for row in np.flatnonzero(np.isinf(array))[:1]:
+            fault = Fault(0, f"row {row + 1}: '{array[row]}' in column {name} is not finite")
+            return Values(np.where(np.isinf(array), np.nan, array), fault)
+        return Values(array.astype(np.float64))
 
 
-def read_npy(data: memoryview, origin: str) -> Table:
+def read_npy(data: memoryview, origin: str, curves_in: Orientation | None) -> Table:
     array = _load(data)
     if array.dtype.names and array.ndim == 1 and all(f.ndim == 0 for f in _fields(array.dtype)):
         names = [*map(text_of, array.dtype.names)]
         columns = [array[name] for name in array.dtype.names]
     elif array.ndim in (1, 2) and not array.dtype.names:
         array = array.reshape(len(array), -1)
-        array = array if lies_sideways(*array.shape) else array.T
+        is_sideways = curves_in == "rows" if curves_in else lies_sideways(*array.shape)
+        array = array if is_sideways else array.T
         if len(array) > MAX_COLUMNS:
             raise ValueError(f"has more than the limit of {MAX_COLUMNS:,} columns")
         columns = list(array)
-        names = [f"column {number}" for number in range(1, len(columns) + 1)]
+        names = [""] * len(columns)
     else:
         raise ValueError(f"holds an array of shape {array.shape}, which is not a table")
-    numeric = [n for n, column in enumerate(columns, 1) if column.dtype.kind in _NUMERIC]
+    numeric = [n for n, column in enumerate(columns) if column.dtype.kind in _NUMERIC]
     if not numeric:
         raise ValueError(f"holds {array.dtype.name}, not real numbers")
-    return Table(origin, [names], numeric, _Arrays(names, columns))
+    header = Header([names])
+    return Table(origin, header, numeric, _Arrays(header.names, columns))
 
 
 def _fields(dtype: np.dtype[np.void]) -> list[np.dtype[np.generic]]:

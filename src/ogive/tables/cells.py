@@ -2,17 +2,19 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
 Cell = str | float
+Kinds = tuple[str, ...]
 
 # A cell's kind is one of these or, for a number with a unit beside it, that unit.
 GAP, TEXT, NUMBER, CLOCK, DATE = "<gap>", "<text>", "<number>", "<clock>", "<date>"
 
 MARKERS = ["NA", "N/A", "N.A.", "<NA>", "NaN", "-NaN", "NaT", "null", "None", "missing", "#NA"]
 MARKERS += ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#NV", "#WERT!"]
-MARKERS += ["-1.#IND", "1.#QNAN", "", "-", "--", "---", ".", "?"]
+MARKERS += ["-1.#IND", "1.#QNAN", "", "-", "--", "---", ".", "..", "...", "?"]
 _DIGITS = bytes.maketrans(b"0123456789", b"1111111111")
 _GAPS = {marker.encode().translate(_DIGITS).decode().lower() for marker in MARKERS}
 
@@ -33,9 +35,14 @@ NOTATIONS = {
     for point, group in (".,", ",.")
 }
 CLOCK_TIME = re.compile(
-    r"(?P<sign>-?)(?:(?P<days>\d+)(?: days?,? |\.(?=\d\d:\d\d:)))?"
+    r"(?P<sign>-?)(?:(?P<days>\d+)(?: days?,? \+?|\.(?=\d\d:\d\d:)))?"
     r"(?P<first>\d+):(?P<second>\d\d)(?::(?P<third>\d\d))?(?P<fraction>[.,]\d+)?"
     r" ?(?P<half>[AaPp][Mm])?"
+)
+# As 1 h 30 min, or as PT26H30M in ISO 8601, which is how OpenDocument holds more than a day.
+DURATION = re.compile(
+    r"(-?)P?(?:(\d+) ?d)?[T ]?(?:(\d+) ?h)? ?(?:(\d+) ?m(?:in)?)? ?(?:(\d+(?:\.\d+)?) ?s)?(?<=[dhmns])",
+    re.IGNORECASE,
 )
 _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zA-Z]{0,6}\.?"
 DATE_TIME = re.compile(
@@ -49,6 +56,7 @@ DATE_TIME = re.compile(
 
 _PLAIN = str.maketrans("−–—‐’", "----'", "\0\x1a\ufeff\u200b\u200e\u200f")
 _LONGEST_VALUE = 100
+MAX_COLUMNS = 100_000
 
 
 @dataclass
@@ -64,6 +72,18 @@ class Grid:
 
     def part(self, start: int, stop: int | None = None) -> "Grid":
         return Grid(self.lines[start:stop], self.rows[start:stop])
+
+    def take(self, positions: Sequence[int]) -> "Grid":
+        return Grid([self.lines[at] for at in positions], [self.rows[at] for at in positions])
+
+    def insert_lines(self, after: int, count: int) -> None:
+        """Renumber the rows, to allow for lines that were passed over."""
+        self.lines = [line + count * (line > after) for line in self.lines]
+        self.comments = {at + count * (at > after): cells for at, cells in self.comments.items()}
+
+    def adjoin(self, first: int, last: int) -> bool:
+        """Whether no empty line or comment stands between two rows."""
+        return self.lines[last] - self.lines[first] == last - first
 
 
 def plain(text: str) -> str:
@@ -109,9 +129,13 @@ def _kind_of_text(text: str) -> str:
     match = QUANTITY.fullmatch(text)
     if match and any(notation.fullmatch(match["number"]) for notation in NOTATIONS.values()):
         return match["currency"] or match["unit"] or NUMBER
-    if CLOCK_TIME.fullmatch(text):
+    if CLOCK_TIME.fullmatch(text) or (DURATION.fullmatch(text) and len(text) > 5):
         return CLOCK
     return DATE if DATE_TIME.fullmatch(text) else TEXT
+
+
+def kinds_of(cells: Sequence[Cell]) -> Kinds:
+    return tuple(map(kind_of, cells))
 
 
 def is_value(kind: str) -> bool:

@@ -5,8 +5,8 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from ogive.tables.cells import GAP, TEXT, is_value, masked
-from ogive.tables.layout import Kinds, kinds_of, shape_of, usual_shape
+from ogive.tables.cells import GAP, TEXT, Kinds, is_value, kinds_of, masked
+from ogive.tables.patterns import shape_of, usual_shape
 from ogive.tables.text import COMMENT, TRAILING_COMMENT, WORDS, Splitter
 
 # In order of preference. Two spaces stand for columns whose cells may hold single spaces.
@@ -14,11 +14,12 @@ DELIMITERS = ("\t", ";", "|", ",", "  ", " ")
 
 _UNSPLIT_NUMBERS = re.compile(r"[-+.,\deE]*\d(?:[\s;]+[-+.,\deE]+)+")
 _SAMPLE_CHARACTERS = 100_000
+_FEWEST_ROWS = 4
 
 
 class _Trial(NamedTuple):
     splitter: Splitter
-    rows: float = 0  # of the usual width, and with values
+    rows: float = 0  # of a usual width, and with values
     is_tidy: bool = False
 
 
@@ -54,10 +55,15 @@ def _try(splitter: Splitter, lines: Counter[str]) -> _Trial:
         for line in usual
     )
     data = [row for row in rows if values[row] > 1]
+    widths: Counter[int] = Counter()
+    for row in data:
+        widths[len(row)] += rows[row]
+    # Each of several tables has its own width.
+    regular = [row for row in rows if len(row) == width or widths[len(row)] >= _FEWEST_ROWS]
     is_padded = splitter.delimiter == "\t" and _tabs_only_align(lines, data)
     return _Trial(
         Splitter(splitter.delimiter, width, _spans(usual, width) if splitter.spaced else ()),
-        sum((0, 0.1, 1)[min(values[row], 2)] * rows[row] for row in rows if len(row) == width),
+        sum((0, 0.1, 1)[min(values[row], 2)] * rows[row] for row in regular),
         not (is_unsplit or is_padded),
     )
 

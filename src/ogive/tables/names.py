@@ -1,51 +1,173 @@
-"""The names of a table's columns."""
+"""The names of a table's columns, from a header of one row or several."""
 
 import re
+import shlex
 import unicodedata
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import pairwise
 
-from ogive.tables.cells import TEXT, UNIT, Cell, Grid, is_value, kind_of, plain, text_of
-from ogive.tables.layout import Layout, kinds_of
+from ogive.tables.blocks import Block
+from ogive.tables.cells import (
+    TEXT,
+    UNIT,
+    Cell,
+    Grid,
+    is_value,
+    kind_of,
+    kinds_of,
+    plain,
+    quoted,
+    text_of,
+)
+from ogive.tables.meanings import Meaning, meaning_of
+from ogive.tables.series import is_merged, spread
 
-_REACH = 6  # rows above the data that may hold names
+_REACH = 12  # rows above the data that may describe them
 _BRACKETS = re.compile(r"[(\[].*[)\]]")
 
 
-def find_headings(grid: Grid, layout: Layout, spaced: bool) -> list[list[str]]:
-    """The rows above the data that describe its columns, starting with the one that names them."""
-    pattern, first_line = layout.pattern, layout.sample.lines[0]
-    before = grid.part(max(0, layout.start - _REACH), layout.start)
+@dataclass(frozen=True)
+class Header:
+    """Rows of text with an entry for each column. The first says what the columns hold."""
+
+    rows: list[list[str]]
+    titles: list[str] = field(default_factory=list)  # of those rows, if a sideways table has them
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The first row's names, with more where they repeat. Replicates keep the same name."""
+        names, sharing = [*self.captions], defaultdict(list)
+        for column, name in enumerate(names):
+            sharing[name].append(column)
+        repeated = [columns for name, columns in sharing.items() if name and len(columns) > 1]
+        for columns in repeated:
+            for column, name in zip(columns, self.apart(columns), strict=True):
+                is_new = len(repeated) > 1 and name != names[column]
+                names[column] = f"{name} {names[column]}" if is_new else name
+        return [name or f"column {number}" for number, name in enumerate(names, 1)]
+
+    @cached_property
+    def captions(self) -> list[str]:
+        """What each column holds."""
+        return [next(filter(None, column), "") for column in zip(*self.rows, strict=True)]
+
+    def meaning(self, column: int) -> Meaning:
+        return meaning_of(self.captions[column])
+
+    def describe(self, column: int) -> str:
+        name, number = self.names[column], column + 1
+        return str(number) if name == f"column {number}" else f"{number} {quoted(name)}"
+
+    def option(self, column: int) -> str:
+        """What to type for a column."""
+        name = self.names[column]
+        is_clear = self.captions[column] and self.names.count(name) == 1 and not name.isdecimal()
+        return shlex.quote(name) if is_clear else str(column + 1)
+
+    def apart(self, columns: list[int]) -> list[str]:
+        """Names from the row that tells these columns apart, or from as few rows as do."""
+        rows = [[row[column] for column in columns] for row in [self.captions, *self.rows[1:]]]
+        best = max(rows, key=lambda row: len(set(row) - {""}))
+        names = best
+        for row in rows:
+            # A group's name goes before the number of a replicate.
+            parts = (row, names) if _is_grouping(row) else (names, row)
+            joined = [" ".join(filter(None, pair)) for pair in zip(*parts, strict=True)]
+            if len(set(joined)) > len(set(names)):
+                names = joined
+        return names
+
+
+def _is_grouping(names: list[str]) -> bool:
+    """Whether equal names stand together."""
+    return 1 + sum(a != b for a, b in pairwise(names)) == len(set(names))
+
+
+def find_header(grid: Grid, block: Block, top: int, spaced: bool) -> dict[int, list[str]]:
+    """The rows below position `top` that describe a block's columns, by line, the best first."""
+    pattern, start = block.pattern, block.rows[0]
+    before = grid.part(max(top, start - _REACH), start)
     above = dict(zip(before.lines, before.rows, strict=True))
-    above |= {line: cells for line, cells in grid.comments.items() if line < first_line}
-    headings: dict[int, list[str]] = {}
+    lines = range(grid.lines[top - 1] + 1 if top else 1, grid.lines[start])
+    above |= {line: grid.comments[line] for line in lines[-3 * _REACH :] if line in grid.comments}
+    found: dict[int, list[str]] = {}
+    is_parted = False  # from the rows below, by a title or an empty line
     for line in sorted(above, reverse=True)[:_REACH]:
         cells = above[line]
-        if len(cells) == pattern.width - 1 > 1 and _has_row_names(layout):
+        if len(cells) == pattern.width - 1 > 1 and _has_row_names(grid, block):
             cells = ["", *cells]
-        names = [text_of(cell) for cell in cells]
-        values, others = pattern.tally(kinds_of(cells))
+        names, kinds = [text_of(cell) for cell in cells], kinds_of(cells)
+        values, others = pattern.tally(kinds)
         if spaced:
             fits = len(cells) == pattern.width and "/" not in names
         else:
             fits = len(cells) > max(pattern.kinds) or (len(cells) > 1 and not values)
-        # Numbers can be names, but only next to the data and not in a disabled row of data.
-        if numbers := sum(map(is_value, kinds_of(cells))):
-            is_next = not headings or (numbers > 1 and all(map(_are_units, headings.values())))
-            fits &= is_next and (line not in grid.comments or pattern.is_labelled(cells))
-        top = min(headings, default=line)
-        if line < top - 1 and line not in grid.comments and top not in grid.comments:
+        # Numbers can be names, but a lone one is metadata, and in a comment they are disabled data.
+        if numbers := sum(map(is_value, kinds)):
+            is_labelled = pattern.is_labelled(kinds, cells)
+            fits &= (numbers > 1 or not found) and (line not in grid.comments or is_labelled)
+        # A phrase on its own is a title.
+        if len(pattern.kinds) > 1 and names[0] and set(names) <= {names[0], ""}:
+            fits &= meaning_of(names[0]).may_be_x and not found and len(set(names)) > 1
+        is_parted |= line + 1 not in (*above, grid.lines[start]) or not (
+            fits or line in grid.comments
+        )
+        if is_parted and not all(map(_are_units, found.values())):
             break
-        if fits and values + others:
-            headings[line] = names
+        if fits and values + others >= (len(pattern.kinds) / 2 if is_parted else 1):
+            found[line], is_parted = names, False
 
-    def merit(line: int) -> tuple[int, bool, bool, int]:
-        names = [name for column, name in enumerate(headings[line]) if column in pattern.kinds]
-        return sum(map(bool, names[1:])), not _are_units(names), line not in grid.comments, line
+    def merit(line: int) -> tuple[bool, bool, int, bool, int]:
+        names = [name for column, name in enumerate(found[line]) if column in pattern.kinds]
+        is_wide = 2 * sum(map(bool, names)) > len(names)
+        is_text = not any(map(is_value, kinds_of(names[1:])))
+        says_x = any(meaning_of(name).may_be_x for name in names[:3])
+        is_named = not _are_units(names)
+        return is_wide and is_named, says_x and is_named, is_text, line not in grid.comments, line
 
-    return [headings[line] for line in sorted(headings, key=merit, reverse=True)]
+    return {line: found[line] for line in sorted(found, key=merit, reverse=True)}
 
 
-def counts_rows(cells: list[Cell]) -> bool:
+def header_of(rows: list[list[str]], block: Block) -> Header:
+    """Rows of one width, in which a name that was merged over replicates names them all."""
+    named = (column for row in rows[:1] for column, name in enumerate(row) if name)
+    width = max(block.pattern.width, 1 + max(named, default=0))
+    rows = [(row + [""] * width)[:width] for row in rows or [[]]]
+    columns = [column for column, kind in enumerate(block.kinds[:width]) if is_value(kind)]
+    for first in (1, 2):  # There may be a second x.
+        if is_merged([bool(rows[0][column]) for column in columns[first:]]):
+            _spread_over(columns[first:], rows[0])
+    rows[0] = Header(rows).captions
+    for row in rows[1:]:
+        _spread_over(columns, row)
+    return Header(rows)
+
+
+def _spread_over(columns: list[int], row: list[str]) -> None:
+    for column, name in zip(columns, spread([row[column] for column in columns]), strict=True):
+        row[column] = name
+
+
+def find_title(grid: Grid, after: int, before: int) -> str:
+    """The last phrase that stands alone between two lines."""
+    lines = range(max(after + 1, before - _REACH), before)
+    start = bisect_left(grid.lines, lines.start)
+    near = dict(
+        zip(grid.lines[start : start + _REACH], grid.rows[start : start + _REACH], strict=True)
+    )
+    rows = (near.get(line) or grid.comments.get(line, []) for line in reversed(lines))
+    phrases = [
+        found for row in rows if (found := [*dict.fromkeys(filter(None, map(text_of, row)))])
+    ]
+    title = next((found for found in phrases if len(found) == 1), [])
+    return re.sub(r"^\[(.*)\]$", r"\1", " ".join(title)).strip("*=: ")
+
+
+def counts_rows(cells: Sequence[Cell]) -> bool:
     """Whether a column looks like the row numbers of pandas or R, perhaps filtered or shuffled."""
     texts = [text_of(cell) for cell in cells]
     if not all(text.isdecimal() and len(text) < 12 for text in texts):
@@ -65,9 +187,9 @@ def without_unit(name: str) -> str:
     return re.split(r"(?<=.)[(\[/]", unicodedata.normalize("NFKC", name))[0]
 
 
-def _has_row_names(layout: Layout) -> bool:
-    cells = layout.sample.column(0)
-    is_full = layout.pattern.width - 1 in layout.pattern.kinds
+def _has_row_names(grid: Grid, block: Block) -> bool:
+    cells = grid.take(block.rows[:1000]).column(0)
+    is_full = block.pattern.width - 1 in block.pattern.kinds
     return is_full and (kind_of(cells[0]) == TEXT or counts_rows(cells))
 
 

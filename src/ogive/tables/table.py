@@ -1,36 +1,21 @@
 """A table that has been found in a file, and the choice of its columns."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple, Protocol
+from operator import itemgetter
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ogive.tables.cells import quoted
-from ogive.tables.columns import Array
-from ogive.tables.names import spelling, without_unit
+from ogive.tables.names import Header, spelling, without_unit
+from ogive.tables.notation import Array
+from ogive.tables.roles import Panel, Roles
+from ogive.tables.source import Source, abridged, counted, not_used, span
 
 Column = str | int
-_LISTED = 12  # names that a description shows before it abridges them
-
-
-class Extract(NamedTuple):
-    lines: NDArray[np.int64]
-    columns: list[Array]
-    notes: list[str]
-
-
-class Source(Protocol):
-    """Where a table's cells come from. Columns count from 0."""
-
-    word: str
-
-    def values(self, columns: list[int]) -> Extract: ...
-
-    def labels(self, column: int, lines: NDArray[np.int64]) -> list[str]: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,88 +44,120 @@ class Selection:
             str(number) if name == f"column {number}" else f"{number} {quoted(name)}"
             for number, name in zip(self.numbers, self.names, strict=True)
         ]
-        if len(columns) > _LISTED:
-            columns[3:-1] = [f"{len(columns) - 4} more"]
+        noun, across = ("column", "row") if self.word != "column" else ("series", "point")
         parts = [
-            f"column{'s' * (len(columns) > 1)} {', '.join(columns)}",
-            f"{span(self.word, self.lines)} ({_count(len(self.lines), 'row')})",
-            _count(self.gaps, "gap") if self.gaps else "no gaps",
+            f"{noun}{'s' * (len(columns) > 1 and noun == 'column')} {abridged(columns)}",
+            f"{span(self.word, self.lines)} ({counted(len(self.lines), across)})",
+            counted(self.gaps, "gap") if self.gaps else "no gaps",
         ]
         if skipped := int(self.lines[-1] - self.lines[0]) + 1 - len(self.lines):
-            parts.append(f"{_count(skipped, f'{self.word}')} without data skipped")
+            parts.append(f"{counted(skipped, self.word)} without data skipped")
         return "; ".join(parts + self.notes)
 
 
 class Table:
-    """The table in a file, as `read_table` returns it. Cells are converted when they are selected.
+    """A table of a file, as `read_table` returns it. Cells are converted when they are selected.
 
     A column is given by its name, whatever its case and spaces, or by its number from 1.
     `names` lists every column, and `numeric` the numbers of those with numbers, times or dates.
+    If the file has its curves in rows, each row is a column here.
     """
 
-    def __init__(
-        self, origin: str, headings: list[list[str]], numeric: list[int], source: Source
-    ) -> None:
-        self.origin = origin
-        self.names = headings[0]
-        self.numeric = numeric
+    def __init__(self, origin: str, header: Header, numeric: list[int], source: Source) -> None:
+        self.origin, self.header, self.source = origin, header, source
+        self.names = header.names
+        self.numeric = [column + 1 for column in numeric]
+        self.roles = Roles(header, numeric, source)
         self.notes: list[str] = []
-        self._headings = headings
-        self._source = source
+        self.doubt = ""  # why the columns cannot be chosen by default
 
     def __repr__(self) -> str:
         return f"<Table of {self.origin}: {self._listing()}>"
 
-    def select(self, *columns: Column) -> Selection:
+    def select(self, *columns: Column, also_used: Sequence[int] = ()) -> Selection:
         """These columns, or else all numeric ones, down to the last row with a value in any."""
         with naming(self.origin):
             indices = [self._index(column) for column in columns or self.numeric]
-            distinct = list(dict.fromkeys(indices))
-            lines, arrays, notes = self._source.values(distinct)
-            if not len(lines) or all(map(_is_empty, arrays)):
+            found = self.source.read(indices)
+            rows = _count_rows([values.array for values in found])
+            for fault in sorted((each.fault for each in found if each.fault), key=itemgetter(0))[
+                :1
+            ]:
+                if fault.row < rows or not rows:
+                    raise ValueError(fault.message)
+            if not rows:
                 raise ValueError(f"column {quoted(self.names[indices[0]])} has no numbers")
-        by_index = dict(zip(distinct, arrays, strict=True))
+            closing = self.source.close(rows)
+        used = {*indices, *(number - 1 for number in also_used)}
+        unused = [self.header.describe(n - 1) for n in self.numeric if n - 1 not in used]
+        notes = [*dict.fromkeys(values.note for values in found if values.note)]
         return Selection(
-            [by_index[index] for index in indices],
+            [values.array[:rows] for values in found],
             [self.names[index] for index in indices],
             [index + 1 for index in indices],
-            lines,
-            self.notes + notes,
-            self._source.word,
+            self.source.lines[:rows],
+            self.notes + closing + notes + not_used(unused),
+            self.source.word,
         )
 
     def curve(
         self,
         x: Column | Sequence[Column] | None = None,
-        y: Column | None = None,
+        y: Column | Sequence[Column] | None = None,
         sigma: Column | None = None,
     ) -> Selection:
-        """Select x (one column or several), y and, if given, sigma, in that order.
+        """Select x, y and, if given, sigma, in that order. x and y may each be several columns.
 
-        Where x or y is not given, it is the column of that name, or else the first numeric
-        column that is not in use.
+        By default x is the column that its name or place shows to be x, and y the first
+        measurement. Where that is in doubt, an error names the choice.
         """
-        inputs: Sequence[Column | None]
-        inputs = [x] if x is None or isinstance(x, str | int | np.integer) else [*x] or [None]
-        wanted = [*inputs, y] + [sigma] * (sigma is not None)
         with naming(self.origin):
-            indices = [None if column is None else self._index(column) for column in wanted]
-            for place, name in ((0, "x"), (len(inputs), "y")):
-                named = [index for index in self._matches(name) if index not in indices]
-                if indices[place] is None and named:
-                    indices[place] = named[0]
-            unused = (number - 1 for number in self.numeric if number - 1 not in indices)
-            chosen = [next(unused, -1) if index is None else index for index in indices]
-            if -1 in chosen:
-                raise ValueError(
-                    "a curve needs columns of numbers for x and y, and there are too few "
-                    f"among {self._listing()}"
-                )
-        selection = self.select(*(index + 1 for index in chosen))
+            xs, ys, errors = ([*map(self._index, _listed(each))] for each in (x, y, sigma))
+            if not (xs and ys):
+                if len({*xs, *ys, *errors, *(n - 1 for n in self.numeric)}) < 2 + len(errors):
+                    raise ValueError(
+                        "a curve needs columns of numbers for x and y, and there are too few "
+                        f"among {self._listing()}"
+                    )
+                xs, ys = self._completed(xs, ys, errors)
+        selection = self.select(*(index + 1 for index in xs + ys + errors))
         for name, column in zip(selection.names, selection.columns, strict=True):
-            if _is_empty(column):
+            if not _count_rows([column]):
                 raise ValueError(f"{self.origin}: column {quoted(name)} has no numbers")
         return selection
+
+    def _completed(
+        self, xs: list[int], ys: list[int], taken: list[int]
+    ) -> tuple[list[int], list[int]]:
+        for given, name in ((xs, "x"), (ys, "y")):
+            named = [at for at, each in enumerate(self.names[:1000]) if spelling(each) == name]
+            given += [at for at in named[: not given] if at not in xs + ys + taken]
+        if xs and ys:
+            return xs, ys
+        is_open = not (xs or ys)
+        panels = self.panels(xs[0] if xs else None, ys, xs[1:] + taken)
+        if len(panels) > 1 and ys:
+            raise ValueError("those columns each have their own x; fit them with `ogive batch`")
+        panel = panels[0]
+        keys, group = self.roles.keys(panel, taken, bool(ys)) if len(xs) < 2 else ([], None)
+        ys = ys or [column for column in panel.ys if column not in keys][:1]
+        if keys and is_open and group is not None:
+            names = " and ".join(quoted(self.names[key]) for key in keys)
+            raise ValueError(
+                f"holds {group.max() + 1:,} curves, told apart by {names}; fit each with `ogive "
+                f"batch`, or pool them with --x {self.header.option(panel.x)} "
+                f"--y {self.header.option(ys[0])}"
+            )
+        return xs or [panel.x], ys
+
+    def panels(self, x: int | None, ys: Sequence[int], taken: Sequence[int]) -> list[Panel]:
+        """Each x with its measurements, as `Roles` has them."""
+        if self.doubt and x is None and not ys:
+            raise ValueError(self.doubt)
+        panels = self.roles.panels(x, ys, taken)
+        if not panels[0].ys:
+            raise ValueError("no column of numbers is left to fit")
+        return panels
 
     def number(self, column: Column) -> int:
         """A column's number, from 1."""
@@ -150,7 +167,8 @@ class Table:
     def labels(self, column: Column, selection: Selection) -> list[str]:
         """The text of a column in the rows of a selection."""
         with naming(self.origin):
-            return self._source.labels(self._index(column), selection.lines)
+            labels = self.source.labels(self._index(column))
+        return [labels[row] for row in np.searchsorted(self.source.lines, selection.lines).tolist()]
 
     def _index(self, column: Column) -> int:
         if not isinstance(column, str | int | np.integer):
@@ -175,7 +193,7 @@ class Table:
     def _lookups(self) -> tuple[dict[str, list[int]], list[dict[str, list[int]]]]:
         """The columns by exact name, and by ever looser names, down to those of other headings."""
         rows = [[*map(str, self.names)]]
-        for heading in self._headings:
+        for heading in [self.names, *self.header.rows]:
             rows += [[*map(spelling, heading)], [spelling(without_unit(name)) for name in heading]]
         lookups: list[dict[str, list[int]]] = [{} for _ in rows]
         for lookup, row in zip(lookups, rows, strict=True):
@@ -197,13 +215,16 @@ def naming(origin: str) -> Iterator[None]:
         raise ValueError(f"{origin}: {error}") from None
 
 
-def span(word: str, lines: NDArray[np.int64]) -> str:
-    return f"{word} {lines[0]}" if len(lines) == 1 else f"{word}s {lines[0]}-{lines[-1]}"
+def _listed(columns: Column | Sequence[Column] | None) -> Sequence[Column]:
+    if columns is None:
+        return []
+    return (
+        [*columns] if isinstance(columns, Iterable) and not isinstance(columns, str) else [columns]
+    )
 
 
-def _is_empty(column: Array) -> bool:
-    return bool(np.isnan(column[0]) and np.isnan(column).all())
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+def _count_rows(columns: list[Array]) -> int:
+    """The number of rows down to the last with a value."""
+    if any(not np.isnan(column[-1]) for column in columns):
+        return len(columns[0])
+    return 1 + int(np.flatnonzero(~np.all([*map(np.isnan, columns)], axis=0)).max(initial=-1))

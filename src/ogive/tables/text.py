@@ -11,13 +11,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ogive.tables.cells import Cell, Grid, is_value, plain
-from ogive.tables.layout import SAMPLE_ROWS, kinds_of
+from ogive.tables.cells import Cell, Grid, is_value, kinds_of, plain
 
 if TYPE_CHECKING:
     from _csv import Reader
 
-MIN_HEAD = 150  # lines
+MIN_HEAD, _MAX_HEAD, _TAIL = 150, 1000, 30  # lines
 _NO_ERROR_CODE = r"(?!N/?A|NV|[A-Z/0]+[!?])"  # as in #N/A and #DIV/0!
 _RULE = r"(?=[-=_*|+: ]*+\r?$)[|+: ]*[-=_*]{4}"
 COMMENT = re.compile(rf" *+(?:#{_NO_ERROR_CODE}|//|[%!] |{_RULE})")
@@ -69,7 +68,7 @@ def lines_of(data: memoryview) -> Iterator[str]:
 
 
 def first_lines(data: memoryview, skip: int) -> list[str]:
-    """Enough lines to find the table in."""
+    """Enough lines to show how a file is written."""
     lines: list[str] = []
     filled = size = run = 0
     for line in islice(lines_of(data), skip, None):
@@ -79,9 +78,19 @@ def first_lines(data: memoryview, skip: int) -> list[str]:
         size += len(line)
         filled += not (line.isspace() or COMMENT.match(line))
         run = run + 1 if _ROW_START.match(line) else 0
-        if filled >= SAMPLE_ROWS or run >= MIN_HEAD or (size > 300_000 and filled >= MIN_HEAD):
+        if filled >= _MAX_HEAD or run >= MIN_HEAD or (size > 300_000 and filled >= MIN_HEAD):
             break
     return lines
+
+
+def last_lines(data: memoryview) -> list[bytes]:
+    """Enough lines to hold what follows a table, or at least some of it."""
+    size = 1 << 12
+    while len(lines := bytes(data[-size:]).splitlines(keepends=True)[1:]) < _TAIL and size < len(
+        data
+    ):
+        size *= 8
+    return lines[-_TAIL:]
 
 
 @dataclass(frozen=True)
@@ -103,16 +112,16 @@ class Splitter:
             words = self._refit(line) or words
         return [word.strip('"') for word in words]
 
-    def grid(self, lines: Iterable[str], first: int, *, whole: bool = True) -> Grid:
-        """Split lines numbered from `first`. Unless they are the whole, a quote may stay open."""
+    def grid(self, lines: Iterable[str], first: int) -> Grid:
+        """Split lines that are numbered from `first`."""
         grid = Grid()
-        rows = self._rows(self._without_comments(lines, first, grid), first, whole)
+        rows = self._rows(self._without_comments(lines, first, grid), first)
         for line, cells in rows:
             if (cells and str(cells[0])[:1].isalnum()) or plain("".join(map(str, cells))):
                 grid.lines.append(line)
                 grid.rows.append(cells)
         # Cells missing at the very end are no gaps: the file may have been cut there.
-        while self.spaced and whole and grid.rows and grid.rows[-1][-1] == "":
+        while self.spaced and grid.rows and grid.rows[-1][-1] == "":
             grid.rows[-1].pop()
         return grid
 
@@ -129,9 +138,7 @@ class Splitter:
             else:
                 yield line
 
-    def _rows(
-        self, lines: Iterable[str], first: int, whole: bool
-    ) -> Iterator[tuple[int, list[Cell]]]:
+    def _rows(self, lines: Iterable[str], first: int) -> Iterator[tuple[int, list[Cell]]]:
         if self.spaced:
             yield from enumerate(map(self.cells, lines), first)
             return
@@ -142,8 +149,6 @@ class Splitter:
                     return
                 following = first + reader.line_num
                 if following > line + 1 and self._swallows_rows(cells):
-                    if not whole and cells[-1].endswith(_END):
-                        return
                     raise ValueError(f"line {line}: a quote opens and is not closed")
                 yield line, cells  # type: ignore[misc]
                 line = following

@@ -9,14 +9,17 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from ogive.tables.cells import CLOCK_TIME, DATE_TIME, Cell, plain, quoted, text_of
+from ogive.tables.cells import CLOCK_TIME, DATE_TIME, DURATION, Cell, plain, quoted, text_of
 from ogive.tables.numbers import AmbiguousCellError
 
 DAY = 86400.0
-_CLEAR_FORMATS = ["%Y %m %d", "%Y %m", "%m %Y", "%d %b %Y", "%d %b %y", "%b %d %Y", "%b %Y"]
-_CLEAR_FORMATS += ["%Y %b %d", "%Y%m%d"]
-_ORDERED_FORMATS = {True: ["%d %m %Y", "%d %m %y"], False: ["%m %d %Y", "%m %d %y"]}
+_CLEAR_FORMATS = ["%Y %m %d", "%Y %m", "%m %Y", "%d %b %Y", "%b %d %Y", "%b %Y", "%Y %b %d"]
+_CLEAR_FORMATS += ["%Y%m%d"]
+_ORDERED_FORMATS = {True: ["%d %m %Y"], False: ["%m %d %Y"]}
 _YEAR_LAST = re.compile(r"\d\d?([-/.])\d\d?[-/.]\d+")
+_SHORT_YEAR = re.compile(r"(\d\d?\W+\w+\W+)(\d\d)")
+_LATEST_YEAR = 2049  # that two digits can mean, as in spreadsheets
+_NANOSECOND_YEARS = np.array(["1678", "2262"], "M8[us]")
 
 
 def parse_clocks(cells: Sequence[Cell]) -> NDArray[np.float64]:
@@ -35,10 +38,8 @@ def past_midnight(seconds: NDArray[np.float64]) -> NDArray[np.bool_]:
     return after
 
 
-def parse_dates(
-    cells: Sequence[Cell], dayfirst: bool | None
-) -> tuple[NDArray[np.datetime64], bool | None]:
-    """Instants (in UTC where a zone is given, NaT for other cells), and the order of the days."""
+def parse_dates(cells: Sequence[Cell], dayfirst: bool | None) -> NDArray[np.datetime64]:
+    """Instants, in UTC where a zone is given, with NaT for anything that is not a date."""
     seconds_of = cache(_seconds_in_utc)
     day_numbers: dict[str, int] = {}
     which, seconds = [], []
@@ -50,16 +51,24 @@ def parse_dates(
     days = list(day_numbers)
     if dayfirst is None and any(map(_YEAR_LAST.fullmatch, days)):
         dayfirst = _is_dayfirst(days, which)
-    return _midnights(days, bool(dayfirst))[which] + as_duration(np.array(seconds)), dayfirst
+    return later_by(_midnights(days, bool(dayfirst))[which], np.array(seconds))
 
 
-def as_duration(seconds: NDArray[np.float64]) -> NDArray[np.timedelta64]:
-    return np.rint(seconds * 1e6).astype("m8[us]")
+def later_by(days: NDArray[np.datetime64], seconds: NDArray[np.float64]) -> NDArray[np.datetime64]:
+    """Instants in microseconds, or in nanoseconds where the seconds have them."""
+    fine, (first, last) = np.rint(seconds * 1e9).astype("m8[ns]"), _NANOSECOND_YEARS
+    coarse = fine.astype("m8[us]")
+    is_fine = (fine > coarse).any() and not ((days < first) | (days > last)).any()
+    return np.asarray(days + (fine if is_fine else coarse))
 
 
 def _seconds(text: str) -> float:
-    match = CLOCK_TIME.fullmatch(text)
-    if not match or len(text) > 40:
+    if len(text) > 40:
+        return math.nan
+    if match := DURATION.fullmatch(text):
+        amounts = zip(match.groups("0")[1:], (DAY, 3600, 60, 1), strict=True)
+        return float(f"{match[1]}1") * sum(float(amount) * unit for amount, unit in amounts)
+    if not (match := CLOCK_TIME.fullmatch(text)):
         return math.nan
     sign, days, first, second, third, fraction, half = match.groups()
     # As spreadsheets have it: 1:30 is hours and minutes, and 1:30.5 minutes and seconds.
@@ -71,8 +80,11 @@ def _seconds(text: str) -> float:
         return math.nan
     if half:
         hours = hours % 12 + 12 * (half.lower() == "pm")
-    whole = ((int(days or 0) * 24 + hours) * 60 + minutes) * 60 + seconds
-    return float(f"{sign}{whole}.{(fraction or '')[1:]}")
+    time = float(f"{(hours * 60 + minutes) * 60 + seconds}.{(fraction or '')[1:]}")
+    # Python and pandas write two hours ago as -1 days +22:00:00: the sign is the days' alone.
+    if "day" in text:
+        return int(sign + days) * DAY + time
+    return float(f"{sign}1") * (int(days or 0) * DAY + time)
 
 
 def _seconds_in_utc(clock: str | None, zone: str | None) -> float:
@@ -99,7 +111,22 @@ def _is_dayfirst(days: list[str], which: list[int]) -> bool:
 
 
 def _midnights(days: list[str], dayfirst: bool) -> NDArray[np.datetime64]:
-    return np.array([_midnight(day, dayfirst) for day in days], "M8[us]")
+    return np.array([_midnight(day, dayfirst) for day in _with_centuries(days)], "M8[us]")
+
+
+def _with_centuries(days: list[str]) -> list[str]:
+    """Write out years of two digits so that they lie as close together as they can."""
+    matches = [_SHORT_YEAR.fullmatch(day) for day in days]
+    years = list(dict.fromkeys(int(match[2]) for match in matches if match))
+    if not years:
+        return days
+    # If every year occurs, the series ends with its last row.
+    end = min(reversed(years), key=lambda end: max((end - year) % 100 for year in years))
+    end = _LATEST_YEAR - (_LATEST_YEAR - end) % 100
+    return [
+        f"{match[1]}{end - (end - int(match[2])) % 100}" if match else day
+        for day, match in zip(days, matches, strict=True)
+    ]
 
 
 def _midnight(day: str, dayfirst: bool) -> datetime | None:

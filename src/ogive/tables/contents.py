@@ -1,0 +1,193 @@
+"""The tables of a file, and the choice among them."""
+
+import math
+import re
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import pairwise
+
+from ogive.tables.blocks import Block
+from ogive.tables.body import Body
+from ogive.tables.cells import GAP, Grid, is_value, kind_of, quoted, text_of
+from ogive.tables.names import Header, counts_rows, find_header, find_title, header_of, spelling
+from ogive.tables.notation import Notation
+from ogive.tables.orientation import Orientation, Shape
+from ogive.tables.rows import Rows
+from ogive.tables.sideways import Sideways
+from ogive.tables.source import abridged
+from ogive.tables.table import Table
+
+_SAMPLE_ROWS = 1000
+_HEADER_BLOCK = 2  # rows of numbers that may together be part of a header
+
+
+@dataclass
+class Sheet:
+    """The cells of a text file or of one sheet of a workbook."""
+
+    grid: Grid
+    blocks: list[Block]
+    notation: Notation
+    name: str = ""  # A text file has none.
+    is_hidden: bool = False
+    long_rows: dict[int, Rows] = field(default_factory=dict)  # by the position of the first
+
+    @property
+    def word(self) -> str:
+        return "row" if self.name else "line"
+
+
+@dataclass
+class Entry:
+    """A table as it stands on its sheet."""
+
+    sheet: Sheet
+    block: Block
+    above: dict[int, list[str]]  # the rows of its header, by line
+    title: str
+    footer: Sequence[int] = ()
+    number: int = 0
+
+    @cached_property
+    def rows(self) -> Rows:
+        block = self.block
+        return self.sheet.long_rows.get(block.rows[0]) or Rows(self.sheet.grid.take(block.rows))
+
+    @cached_property
+    def header(self) -> Header:
+        return header_of([*self.above.values()], self.block)
+
+    @cached_property
+    def shape(self) -> Shape:
+        return Shape(self.above, self.rows.grid.part(0, _SAMPLE_ROWS), self.block, self.header)
+
+    @property
+    def caption(self) -> str:
+        sheet = self.sheet.name and f"sheet {quoted(self.sheet.name)}"
+        return " on ".join(filter(None, [self.title and quoted(self.title), sheet]))
+
+    def open(self, origin: str, curves_in: Orientation | None) -> Table:
+        sheet, header, top = self.sheet, self.header, self.shape.top
+        body = Body(self.rows, self.block, header.names, sheet.notation, sheet.word, self.footer)
+        orientation = curves_in or self.shape.orientation()
+        if orientation == "rows":
+            if top is None:
+                raise ValueError("has no row of x above its curves, with numbers or dates in order")
+            turned = Sideways(body, self.block, header, self.above, top, sheet.notation)
+            return Table(origin, turned.header, [*range(len(turned.header.names))], turned)
+        table = Table(origin, header, self._numeric(body), body)
+        if top and orientation is None:
+            table.doubt = (
+                f"the curves may run down the columns, or along the rows with x in {sheet.word} "
+                f"{top.line}; choose with --curves-in columns or --curves-in rows"
+            )
+        return table
+
+    def _numeric(self, body: Body) -> list[int]:
+        block, captions = self.block, self.header.captions
+        numeric = [column for column in range(len(captions)) if is_value(block.kind(column))]
+        is_unnamed = captions[0].lower() in ("", "unnamed: 0", "index", "...1")
+        if self.above and is_unnamed and len(numeric) > 2 and numeric[0] == 0:
+            numeric = numeric[counts_rows(self.rows.grid.part(0, _SAMPLE_ROWS).column(0)) :]
+        if body.date_and_clock:
+            numeric.remove(body.date_and_clock[1])
+        if len(self.rows.lines) > len(block.rows):  # Numbers may stand in the bulk alone.
+            empty = [at for at, name in enumerate(captions) if name and block.kind(at) == GAP]
+            for column, cells in (self.rows.cells(empty) if empty else {}).items():
+                numeric += [column] * any(is_value(kind_of(cell)) for cell in set(cells))
+        return sorted(numeric)
+
+    def refuse_split_decimals(self) -> None:
+        """Refuse whole numbers under too few names: their commas may be decimal marks."""
+        grid, start, notation = self.sheet.grid, self.block.rows[0], self.sheet.notation
+        if notation.delimiter != "," or notation.decimal or not start:
+            return
+        has_names = self.above or grid.adjoin(start - 1, start)
+        if has_names and len(grid.rows[start - 1]) < self.block.pattern.width:
+            lines = [",".join(map(text_of, row)) for row in self.rows.grid.rows[:_SAMPLE_ROWS]]
+            if all(re.fullmatch(r"[-\d,]+", line) for line in lines):
+                raise ValueError(
+                    f"line {grid.lines[start]}: the commas in {quoted(lines[0])} may be decimal "
+                    "marks or separate columns; say which with --decimal , or --decimal ."
+                )
+
+
+def find_entries(sheets: list[Sheet]) -> list[Entry]:
+    """The tables on some sheets, numbered from 1. Stray numbers count only if there is no table."""
+    entries = [entry for sheet in sheets for entry in _entries(sheet)]
+    if not entries:
+        raise ValueError("has no rows of numbers")
+    for number, entry in enumerate(entries, 1):
+        entry.number = number
+    return entries
+
+
+def _entries(sheet: Sheet) -> list[Entry]:
+    """From the foot up, since a row of numbers may be a header of the table below it."""
+    grid, spaced = sheet.grid, (sheet.notation.delimiter or "").startswith(" ")
+    largest = max(sheet.blocks, key=lambda block: block.size, default=None)
+    ends = [0] + [block.rows[-1] + 1 for block in sheet.blocks if len(block.rows) > _HEADER_BLOCK]
+    entries: list[Entry] = []
+    top = math.inf
+    for block in reversed(sheet.blocks):
+        free = ends[bisect_right(ends, block.rows[0]) - 1]
+        rows, columns = len(block.rows), len(block.pattern.kinds)
+        is_stray = columns < 2 and (rows < 3 or block.pattern.labels)
+        if grid.lines[block.rows[0]] >= top or (is_stray and block is not largest):
+            continue
+        above = find_header(grid, block, free, spaced)
+        names = next(iter(above.values()), [])
+        if rows > _HEADER_BLOCK or block is largest or sum(map(bool, names)) >= columns > 1:
+            top = min(above, default=grid.lines[block.rows[0]])
+            title = find_title(grid, grid.lines[free - 1] if free else 0, top)
+            entries.append(Entry(sheet, block, above, title))
+    for entry in entries[:1]:
+        entry.footer = grid.lines[entry.block.rows[-1] + 1 :]
+    entries.reverse()
+    for earlier, entry in pairwise(entries):
+        if not entry.above and entry.block.pattern == earlier.block.pattern:
+            entry.above = earlier.above  # Sections may share one header.
+    return entries
+
+
+def choose(entries: list[Entry], wanted: str | int | None, takes_first: bool) -> Entry:
+    """The table with a number or title, or else the only one that holds curves."""
+    if wanted is not None:
+        return find_entry(entries, wanted)
+    if len(entries) == 1:
+        return entries[0]
+    rivals = [entry for entry in entries if entry.shape.holds_curves()]
+    rivals = [entry for entry in rivals if not entry.sheet.is_hidden] or rivals
+    if len(rivals) > 1 and not takes_first:
+        raise ValueError(
+            f"holds {len(rivals):,} tables of curves; choose with {_options(rivals)}. "
+            "`ogive tables` describes them"
+        )
+    return rivals[0] if rivals else max(entries, key=lambda entry: entry.block.size)
+
+
+def find_entry(entries: list[Entry], wanted: str | int) -> Entry:
+    text = str(wanted).strip()
+    if text.isdecimal() and 1 <= int(text) <= len(entries):
+        return entries[int(text) - 1]
+    key = spelling(text.strip("[]"))
+    titles = [(spelling(entry.title), spelling(entry.sheet.name)) for entry in entries]
+    found = [entry for entry, both in zip(entries, titles, strict=True) if key in both]
+    if not found and not text.isdecimal():
+        found = [
+            entry for entry, both in zip(entries, titles, strict=True) if key in " ".join(both)
+        ]
+    if len(found) > 1:
+        found = [entry for entry in found if entry.shape.holds_curves()] or found
+    if len(found) != 1:
+        cause = "several tables are" if found else "no table is"
+        raise ValueError(f"{cause} called {quoted(text)}; choose with {_options(found or entries)}")
+    return found[0]
+
+
+def _options(entries: list[Entry]) -> str:
+    return abridged(
+        [f"--table {entry.number}{entry.caption and f' ({entry.caption})'}" for entry in entries]
+    )

@@ -1,0 +1,72 @@
+"""Turning the cells of a column into an array."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ogive.tables.cells import CLOCK, DATE, GAP, NUMBER, Cell, is_value, kind_of, kinds_of
+from ogive.tables.numbers import AmbiguousCellError, decimal_mark, parse_numbers, refuse_ambiguous
+from ogive.tables.patterns import usual_kind
+from ogive.tables.times import parse_clocks, parse_dates
+
+Array = NDArray[Any]
+
+_SAMPLE = 100  # cells that show a column's kind
+
+
+class Parsed(NamedTuple):
+    values: Array
+    faults: list[int]  # the cells that are neither a value nor a gap
+    doubt: AmbiguousCellError | None = None  # If there is one, the values are just one reading.
+
+
+@dataclass(frozen=True)
+class Notation:
+    """How a column is written. What is unknown is learnt from the first cells to show it."""
+
+    kind: str = NUMBER
+    decimal: str | None = None
+    dayfirst: bool | None = None
+    delimiter: str | None = None
+
+    @property
+    def noun(self) -> str:
+        return {CLOCK: "a clock time", DATE: "a date"}.get(self.kind, "a finite number")
+
+    def suiting(self, cells: Sequence[Cell]) -> "Notation":
+        """This notation, with the kind that most of the cells have."""
+        kind = usual_kind(kinds_of(cells[:_SAMPLE]))
+        return replace(self, kind=kind if is_value(kind) else NUMBER)
+
+    def parse(self, cells: Sequence[Cell]) -> Parsed:
+        try:
+            values = self._values(cells)
+        except AmbiguousCellError as doubt:
+            return replace(self, decimal=".", dayfirst=False).parse(cells)._replace(doubt=doubt)
+        missing = np.flatnonzero(np.isnan(values)).tolist()
+        return Parsed(values, [row for row in missing if kind_of(cells[row]) != GAP])
+
+    def _values(self, cells: Sequence[Cell]) -> Array:
+        if self.kind == CLOCK:
+            return parse_clocks(cells)
+        if self.kind == DATE:
+            return parse_dates(cells, self.dayfirst)
+        decimal = self.decimal or decimal_mark(cells)
+        if decimal is None:
+            refuse_ambiguous(cells, self.delimiter)
+        return parse_numbers(cells, decimal or ".", self.kind)
+
+
+def as_numbers(values: Array) -> NDArray[np.float64]:
+    """Numbers as they are, and dates as days."""
+    if values.dtype.kind == "M":
+        return np.asarray((values - np.datetime64(0, "D")) / np.timedelta64(1, "D"))
+    return values
+
+
+def rough_values(cells: Sequence[Cell]) -> NDArray[np.float64]:
+    """Cells as numbers, well enough to judge their order, with NaN for anything else."""
+    return as_numbers(Notation().suiting(cells).parse(cells).values)

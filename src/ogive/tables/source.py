@@ -1,0 +1,83 @@
+"""Where a table's columns come from: rows of cells, the same turned sideways, or arrays."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ogive.tables.cells import CLOCK, Cell, quoted
+from ogive.tables.notation import Array, Notation, Parsed
+from ogive.tables.times import DAY, past_midnight
+
+_LISTED = 12  # names that a description shows before it abridges them
+
+
+class Fault(NamedTuple):
+    row: int
+    message: str
+
+
+class Values(NamedTuple):
+    """A column, with NaN or NaT at its gaps and faults. A fault matters once the column is used."""
+
+    array: Array
+    fault: Fault | None = None
+    note: str = ""
+
+
+def to_values(
+    parsed: Parsed, notation: Notation, name: str, locate: Callable[[int], tuple[str, Cell]]
+) -> Values:
+    """Put a column's first fault into words. `locate` gives the place and the cell of a row."""
+    fault, note = None, ""
+    if parsed.doubt:
+        fault = Fault(parsed.doubt.row, f"{locate(parsed.doubt.row)[0]}: {parsed.doubt}")
+    elif parsed.faults:
+        fault = bad_cell(parsed.faults[0], *locate(parsed.faults[0]), name, notation.noun)
+    array = parsed.values
+    if notation.kind == CLOCK:
+        overnight = past_midnight(array)
+        array = array + DAY * overnight
+        note = f"{quoted(name)} in seconds" + ", counting on past midnight" * bool(overnight.any())
+    return Values(array, fault, note)
+
+
+def bad_cell(row: int, place: str, cell: Cell, name: str, noun: str) -> Fault:
+    advice = "correct it, or write NA to leave it out"
+    return Fault(row, f"{place}: {quoted(cell)} in column {quoted(name)} is not {noun}; {advice}")
+
+
+class Source(Protocol):
+    """Columns and rows count from 0."""
+
+    word: str  # what the file calls a row
+    times: set[int]  # the columns of dates and of clock times
+
+    @property
+    def lines(self) -> NDArray[np.int64]: ...
+
+    def read(self, columns: Sequence[int]) -> list[Values]: ...
+
+    def labels(self, column: int) -> list[str]: ...
+
+    def close(self, rows: int) -> list[str]:
+        """Check that so many rows are whole, and say what is left out below them."""
+
+
+def span(word: str, lines: Sequence[int] | Array) -> str:
+    return f"{word} {lines[0]}" if len(lines) == 1 else f"{word}s {lines[0]}-{lines[-1]}"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def abridged(items: Sequence[str]) -> str:
+    if len(items) > _LISTED:
+        items = [*items[:3], f"{len(items) - 4:,} more", items[-1]]
+    return ", ".join(items)
+
+
+def not_used(columns: Sequence[str]) -> list[str]:
+    return [f"not used: {abridged(columns)}"] if columns else []
