@@ -9,7 +9,7 @@ import openpyxl
 import pytest
 from numpy.testing import assert_array_equal
 
-from ogive.tables import workbooks
+from ogive.tables.formats import workbooks
 
 DATA = [["t", "v"], [1, 1.234], [2, 0.1 + 0.7], [3, -5]]
 CURVE = [[1, 2, 3], [1.234, 0.1 + 0.7, -5]]

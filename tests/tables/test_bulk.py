@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from ogive.tables import reading
-from ogive.tables.bulk import Bulk
+from ogive.tables.formats.bulk import Bulk
 
 COUNT = 30_000
 X, Y = np.random.default_rng(0).normal(size=(2, COUNT)) * [[1], [1e-30]]

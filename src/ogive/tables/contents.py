@@ -8,16 +8,23 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
 
-from ogive.tables.blocks import Block
-from ogive.tables.body import Body
-from ogive.tables.cells import GAP, Grid, is_value, kind_of, quoted, text_of
-from ogive.tables.names import Header, counts_rows, find_header, find_title, header_of, spelling
-from ogive.tables.notation import Notation
-from ogive.tables.orientation import Orientation, Shape
-from ogive.tables.rows import Rows
-from ogive.tables.sideways import Sideways
-from ogive.tables.source import abridged
+from ogive.tables.layout.blocks import Block
+from ogive.tables.layout.header import (
+    Header,
+    counts_rows,
+    find_header,
+    find_title,
+    header_of,
+    spelling,
+)
+from ogive.tables.layout.orientation import Orientation, Outline
+from ogive.tables.sources.body import Body
+from ogive.tables.sources.rows import Rows
+from ogive.tables.sources.sideways import Sideways
+from ogive.tables.sources.source import abridged
 from ogive.tables.table import Table
+from ogive.tables.values.cells import GAP, Grid, is_value, kind_of, quoted, text_of
+from ogive.tables.values.notation import Notation
 
 _SAMPLE_ROWS = 1000
 _HEADER_BLOCK = 2  # rows of numbers that may together be part of a header
@@ -60,8 +67,8 @@ class Entry:
         return header_of([*self.above.values()], self.block)
 
     @cached_property
-    def shape(self) -> Shape:
-        return Shape(self.above, self.rows.grid.part(0, _SAMPLE_ROWS), self.block, self.header)
+    def outline(self) -> Outline:
+        return Outline(self.above, self.rows.grid.part(0, _SAMPLE_ROWS), self.block, self.header)
 
     @property
     def caption(self) -> str:
@@ -69,9 +76,9 @@ class Entry:
         return " on ".join(filter(None, [self.title and quoted(self.title), sheet]))
 
     def open(self, origin: str, curves_in: Orientation | None) -> Table:
-        sheet, header, top = self.sheet, self.header, self.shape.top
+        sheet, header, top = self.sheet, self.header, self.outline.top
         body = Body(self.rows, self.block, header.names, sheet.notation, sheet.word, self.footer)
-        orientation = curves_in or self.shape.orientation()
+        orientation = curves_in or self.outline.orientation
         if orientation == "rows":
             if top is None:
                 raise ValueError("has no row of x above its curves, with numbers or dates in order")
@@ -158,7 +165,7 @@ def choose(entries: list[Entry], wanted: str | int | None, takes_first: bool) ->
         return find_entry(entries, wanted)
     if len(entries) == 1:
         return entries[0]
-    rivals = [entry for entry in entries if entry.shape.holds_curves()]
+    rivals = [entry for entry in entries if entry.outline.holds_curves]
     rivals = [entry for entry in rivals if not entry.sheet.is_hidden] or rivals
     if len(rivals) > 1 and not takes_first:
         raise ValueError(
@@ -180,7 +187,7 @@ def find_entry(entries: list[Entry], wanted: str | int) -> Entry:
             entry for entry, both in zip(entries, titles, strict=True) if key in " ".join(both)
         ]
     if len(found) > 1:
-        found = [entry for entry in found if entry.shape.holds_curves()] or found
+        found = [entry for entry in found if entry.outline.holds_curves] or found
     if len(found) != 1:
         cause = "several tables are" if found else "no table is"
         raise ValueError(f"{cause} called {quoted(text)}; choose with {_options(found or entries)}")

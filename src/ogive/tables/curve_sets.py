@@ -2,15 +2,24 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import accumulate, groupby
 
 import numpy as np
 
-from ogive.tables.cells import GAP, kind_of, quoted
-from ogive.tables.notation import Array, as_numbers
-from ogive.tables.roles import Panel
-from ogive.tables.series import Indices, count_distinct, grouped, has_levels, present
+from ogive.tables.layout.header import Header
+from ogive.tables.roles.keys import groups_of
+from ogive.tables.roles.panels import Panel
+from ogive.tables.roles.variable import Variable
 from ogive.tables.table import Table, naming
+from ogive.tables.values.cells import GAP, kind_of, quoted
+from ogive.tables.values.notation import Array
+from ogive.tables.values.series import (
+    Indices,
+    count_distinct,
+    grouped,
+    is_ordered_within,
+    present,
+)
 
 Keys = list[tuple[str, list[str]]]
 
@@ -59,38 +68,37 @@ def read_curves(
     table: Table, x: str | None, y: Sequence[str], sigma: str | None, by: Sequence[str] | None
 ) -> CurveSet:
     """Columns are names or numbers from 1. If `by` is None, the table's own shape decides."""
-    first, ys, errors, keys = (
-        [table.number(each) - 1 for each in given if each] for given in ([x], y, [sigma], by or ())
-    )
-    if len({*first, *keys, *errors} - set(ys)) < len(first + keys + errors):
+    xs, ys, errors, keys = map(table.find, (x, y, sigma, by))
+    if len({*xs, *keys, *errors} - set(ys)) < len(xs + keys + errors):
         raise ValueError(f"{table.origin}: x, y, sigma and the groups must be different columns")
     with naming(table.origin):
-        panels = table.panels(first[0] if first else None, ys, keys + errors)
+        panels = table.panels(xs, ys, keys + errors)
+        table.source.read([each.index for panel in panels for each in panel.ys])  # in one pass
         if by is None and len(panels) == 1:
-            keys = _find_keys(table, panels[0], errors, bool(x), bool(ys))
-        group = np.zeros(len(table.source.lines), np.intp)
-        labels = [table.roles.key(key) for key in keys]
-        for each in labels:
-            group = grouped(group, each)
-        if not ys:
-            panels = [_with_curves(table, panel, keys, group, len(panels) == 1) for panel in panels]
+            keys = table.keys(panels[0], ys + errors)
+        group = groups_of(keys, len(table.source.lines))
+        if by is None and len(panels) == 1:
+            _refuse_doubtful(panels[0], keys, group, has_x=bool(xs))
+        if not ys and len(panels) == 1:
+            panels = [_completed(table, panels[0], keys, group)]
 
-    xs, ys = [panel.x for panel in panels], [column for panel in panels for column in panel.ys]
-    numbers = [column + 1 for column in xs + ys + errors]
-    selection = table.select(*numbers, also_used=[key + 1 for key in keys])
-    values = dict(zip(xs + ys + errors, selection.columns, strict=True))
-    for column in ys + errors:
-        if values[column].dtype.kind != "f":
-            name = quoted(table.names[column])
+    pairs = [(panel.x, each) for panel in panels for each in panel.ys]
+    ys = [each for _, each in pairs]
+    used = [panel.x for panel in panels] + ys + errors
+    selection = table.select(*(each.index + 1 for each in used), also_used=keys)
+    values = dict(zip(used, selection.columns, strict=True))
+    for each in ys + errors:
+        if values[each].dtype.kind != "f":
+            name = quoted(table.names[each.index])
             raise ValueError(f"{table.origin}: column {name} holds dates; choose with --y")
     group = group[: len(selection.lines)]
     leaders = np.unique(group, return_index=True)[1].tolist()
-    names, curve = _names_of_curves(table, ys, pools=by is None and not y)
+    names, curve = _names_of_curves(table.header, [each.index for each in ys], by is None and not y)
     count = curve[-1] + 1
 
     headings = [
-        (table.names[key], [texts[row] for row in leaders for _ in range(count)])
-        for key, texts in zip(keys, labels, strict=True)
+        (table.names[key.index], [key.labels[row] for row in leaders for _ in range(count)])
+        for key in keys
     ]
     description = selection.describe()
     if keys:
@@ -98,84 +106,66 @@ def read_curves(
     if count < len(ys):
         description += "; replicates pooled (--wide fits each)"
     if count > 1 or not keys:
-        headings += [(title, texts * len(leaders)) for title, texts in names]
-    captions = {table.header.captions[column] or "y" for column in ys}
-    axes = table.header.captions[xs[0]] or "x", captions.pop() if len(captions) == 1 else "y"
-    x_values, y_values = values[xs[0]], np.array([values[column] for column in ys])
+        headings += [(title, labels * len(leaders)) for title, labels in names]
+    captions = {each.caption or "y" for each in ys}
+    axes = used[0].caption or "x", captions.pop() if len(captions) == 1 else "y"
+    x_values, y_values = values[used[0]], np.array([values[each] for each in ys])
     sigmas = values[errors[0]] if errors else None
     if len(panels) > 1 or count < len(ys):  # Lay the columns end to end, as a long table has them.
-        x_values = np.concatenate([values[panel.x] for panel in panels for _ in panel.ys])
+        x_values = np.concatenate([values[own] for own, _ in pairs])
         y_values, group = y_values.reshape(1, -1), np.add.outer(curve, group * count).ravel()
         sigmas = None if sigmas is None else np.tile(sigmas, len(ys))
     return CurveSet(table.origin, description, headings, *axes, x_values, y_values, sigmas, group)
 
 
-def _find_keys(table: Table, panel: Panel, taken: list[int], has_x: bool, has_y: bool) -> list[int]:
-    """The columns that name the curves, unless the table leaves them or x in doubt."""
-    keys, group = table.roles.keys(panel, taken, has_y)
-    name = quoted(table.names[panel.x])
-    if not has_x and len(panel.ys) > 1 and not table.roles.is_plain_x(panel.x, group):
+def _refuse_doubtful(panel: Panel, keys: list[Variable], group: Indices, has_x: bool) -> None:
+    """Refuse an x that is one only by its place, and a wide table that may be long."""
+    x, ys = panel.x, [each for each in panel.ys if each not in keys]
+    is_plain = has_x or x.meaning.may_be_x or x.is_designed or is_ordered_within(x.values, group)
+    if len(ys) > 1 and not is_plain:
         raise ValueError(
-            f"no column is clearly x. Name it, as in --x {table.header.option(panel.x)}; "
+            f"no column is clearly x. Name it, as in --x {x.option}; "
             "or if each row is a curve, put a row of x above them"
         )
-    x, *others = (
-        as_numbers(each.array)
-        for each in table.source.read([panel.x, *panel.ys[:_MOST_REPLICATES]])
-    )
-    if not keys and has_levels(x) and _may_be_long(x, others if len(others) > 1 else []):
+    if keys or not x.has_levels:
+        return
+    places = grouped(group, x.values)
+    labels = (each for each in ys if len(ys) > 1 and 4 * count_distinct(each.values) <= len(places))
+    is_crossed = any(grouped(places, each.values).max() + 1 == len(places) for each in labels)
+    if is_crossed or len(present(x.values)) > _MOST_REPLICATES * count_distinct(x.values):
         raise ValueError(
-            f"the values of {name} repeat. If the table is long, name its columns with --by, --x "
-            "and --y; if it is wide, add --wide"
+            f"the values of {quoted(x.header.names[x.index])} repeat. If the table is long, name "
+            "its columns with --by, --x and --y; if it is wide, add --wide"
         )
-    return keys
 
 
-def _may_be_long(x: Array, others: list[Array]) -> bool:
-    """Whether x repeats too often for replicates, or once for each value of another column."""
-    known = ~np.isnan(x)
-    places = grouped(np.zeros(known.sum(), np.intp), x[known])
-    labels = (each[known] for each in others if 4 * count_distinct(each) <= len(each))
-    is_crossed = any(grouped(places, each).max() + 1 == len(places) for each in labels)
-    return is_crossed or len(present(x)) > _MOST_REPLICATES * count_distinct(x)
-
-
-def _with_curves(
-    table: Table, panel: Panel, keys: list[int], group: Indices, is_alone: bool
-) -> Panel:
-    """A panel without what only describes its curves, and with wells that have no readings."""
-    table.source.read(panel.ys)
-    ys = [column for column in panel.ys if column not in keys]
+def _completed(table: Table, panel: Panel, keys: list[Variable], group: Indices) -> Panel:
+    """A long table's panel without facts about its curves, or a wide one's with its empty wells."""
+    ys = [each for each in panel.ys if each not in keys]
     if keys:
-        return Panel(panel.x, [at for at in ys if not table.roles.is_fact(at, group)] or ys)
-    numeric = set(table.numeric)
-    empty = [
-        column
-        for column, caption in enumerate(table.header.captions)
-        if is_alone and caption and column > panel.x and column + 1 not in numeric
-        if all(kind_of(cell) == GAP for cell in set(table.source.labels(column)))
-    ]
-    return Panel(panel.x, sorted(ys + empty))
+        changing = [each for each in ys if grouped(group, each.values).max() > group.max()]
+        return Panel(panel.x, changing or ys)
+    named = (each for each in table.variables[panel.x.index :] if each.caption)
+    unread = (each for each in named if not each.is_numeric and each is not panel.x)
+    empty = [each for each in unread if all(kind_of(cell) == GAP for cell in set(each.labels))]
+    return Panel(panel.x, sorted(ys + empty, key=lambda each: each.index))
 
 
-def _names_of_curves(table: Table, ys: list[int], pools: bool) -> tuple[Keys, list[int]]:
+def _names_of_curves(header: Header, columns: list[int], pools: bool) -> tuple[Keys, list[int]]:
     """The headings and labels of the curves, and the curve of each column.
 
     Neighbours of one name are replicates, unless no column has another.
     """
-    header = table.header
-    if header.titles:
-        rows = [[row[column] for column in ys] for row in header.rows]
-        keys = [(title or "curve", row) for title, row in zip(header.titles, rows, strict=True)]
-    else:
-        keys = [("curve", header.apart(ys))]
-    keys[0][1][:] = [name or table.names[at] for at, name in zip(ys, keys[0][1], strict=True)]
-    names = [*zip(*(labels for _, labels in keys), strict=True)]
+    titles = [title or "curve" for title in header.titles or [""]]
+    rows = [[row[column] for column in columns] for row in header.rows[: len(titles)]]
+    first = rows[0] if header.titles else header.apart(columns)
+    rows[0] = [name or header.names[at] for at, name in zip(columns, first, strict=True)]
+    names = [*zip(*rows, strict=True)]
     sizes = [len([*same]) for _, same in groupby(names)]
-    if pools and len(sizes) > 1:
-        starts = np.cumsum([0, *sizes[:-1]]).tolist()
-        pooled = [(title, [labels[start] for start in starts]) for title, labels in keys]
-        return pooled, np.repeat(range(len(sizes)), sizes).tolist()
-    if len(set(names)) < len(names):
-        keys.append(("column", [str(column + 1) for column in ys]))
-    return keys, [*range(len(ys))]
+    if not pools or len(sizes) == 1:
+        sizes = [1] * len(columns)
+    if len(set(names)) < len(sizes):
+        titles, rows = [*titles, "column"], [*rows, [str(column + 1) for column in columns]]
+    starts = [0, *accumulate(sizes[:-1])]
+    keys = [(title, [row[at] for at in starts]) for title, row in zip(titles, rows, strict=True)]
+    return keys, np.repeat(range(len(sizes)), sizes).tolist()

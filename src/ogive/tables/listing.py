@@ -2,13 +2,13 @@
 
 from typing import Any, NamedTuple
 
-from ogive.tables.arrays import read_npy
-from ogive.tables.cells import GAP
 from ogive.tables.contents import Entry, find_entry
-from ogive.tables.orientation import Orientation
+from ogive.tables.formats.arrays import read_npy
+from ogive.tables.layout.orientation import Orientation
 from ogive.tables.reading import File
-from ogive.tables.source import abridged, counted, span
+from ogive.tables.sources.source import abridged, counted, span
 from ogive.tables.table import naming
+from ogive.tables.values.cells import GAP
 
 
 class Listing(NamedTuple):
@@ -45,13 +45,13 @@ def list_tables(
 
 
 def _listing(entry: Entry, curves_in: Orientation | None) -> Listing:
-    lines, shape = entry.rows.lines, entry.shape
-    orientation = curves_in or (shape.orientation() or "columns or rows") * shape.holds_curves()
+    lines, outline = entry.rows.lines, entry.outline
+    orientation = curves_in or (outline.orientation or "columns or rows") * outline.holds_curves
     names = entry.open("", curves_in).names
     filled = [
         at for at, name in enumerate(entry.header.captions) if name or entry.block.kind(at) != GAP
     ]
-    if (curves_in or shape.orientation()) != "rows":
+    if (curves_in or outline.orientation) != "rows":
         names = [names[column] for column in filled]
     place = entry.number, entry.title, entry.sheet.name, (int(lines[0]), int(lines[-1]))
     return Listing(*place, len(lines), len(filled), orientation, names)

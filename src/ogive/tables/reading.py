@@ -11,15 +11,15 @@ from pathlib import Path
 
 import numpy as np
 
-from ogive.tables.arrays import read_npy
-from ogive.tables.blocks import split
-from ogive.tables.cells import NUMBER, quoted
 from ogive.tables.contents import Entry, Sheet, choose, find_entries
-from ogive.tables.delimiters import DELIMITERS, choose_splitter
-from ogive.tables.notation import Notation
-from ogive.tables.orientation import Orientation
+from ogive.tables.formats.arrays import read_npy
+from ogive.tables.formats.delimiters import DELIMITERS, choose_splitter
+from ogive.tables.formats.text import MIN_HEAD, first_lines, lines_of, to_utf8
+from ogive.tables.layout.blocks import split
+from ogive.tables.layout.orientation import Orientation
 from ogive.tables.table import Table, naming
-from ogive.tables.text import MIN_HEAD, first_lines, lines_of, to_utf8
+from ogive.tables.values.cells import NUMBER, quoted
+from ogive.tables.values.notation import Notation
 
 MAX_BYTES = 2 << 30
 BULK_BYTES = 1 << 19  # Below this, importing Arrow takes longer than it saves.
@@ -135,7 +135,7 @@ class File:
         return find_entries(self._workbook() if is_workbook else [self._text()])
 
     def _workbook(self) -> list[Sheet]:
-        from ogive.tables.workbooks import read_sheets
+        from ogive.tables.formats.workbooks import read_sheets
 
         sheets, notation = [], Notation(decimal=self.decimal, dayfirst=self.dayfirst)
         for name, whole, is_hidden in read_sheets(bytes(self.data), self.sheet):
@@ -158,7 +158,7 @@ class File:
         splitter = choose_splitter(head, delimiters)
         notation = Notation(NUMBER, self.decimal, self.dayfirst, splitter.delimiter)
         if len(data) >= BULK_BYTES and len(head) >= MIN_HEAD:
-            from ogive.tables.long_rows import read_long
+            from ogive.tables.formats.long_rows import read_long
 
             if sheet := read_long(data, self.skip, head, splitter, notation):
                 return sheet

@@ -9,11 +9,13 @@ from operator import itemgetter
 import numpy as np
 from numpy.typing import NDArray
 
-from ogive.tables.cells import quoted
-from ogive.tables.names import Header, spelling, without_unit
-from ogive.tables.notation import Array
-from ogive.tables.roles import Panel, Roles
-from ogive.tables.source import Source, abridged, counted, not_used, span
+from ogive.tables.layout.header import Header, spelling, without_unit
+from ogive.tables.roles.keys import find_keys, groups_of
+from ogive.tables.roles.panels import Panel, find_panels
+from ogive.tables.roles.variable import Variable
+from ogive.tables.sources.source import Source, abridged, counted, not_used, span
+from ogive.tables.values.cells import quoted
+from ogive.tables.values.notation import Array
 
 Column = str | int
 
@@ -67,14 +69,15 @@ class Table:
         self.origin, self.header, self.source = origin, header, source
         self.names = header.names
         self.numeric = [column + 1 for column in numeric]
-        self.roles = Roles(header, numeric, source)
+        kept = set(numeric)
+        self.variables = [Variable(at, at in kept, header, source) for at in range(len(self.names))]
         self.notes: list[str] = []
         self.doubt = ""  # why the columns cannot be chosen by default
 
     def __repr__(self) -> str:
         return f"<Table of {self.origin}: {self._listing()}>"
 
-    def select(self, *columns: Column, also_used: Sequence[int] = ()) -> Selection:
+    def select(self, *columns: Column, also_used: Sequence[Variable] = ()) -> Selection:
         """These columns, or else all numeric ones, down to the last row with a value in any."""
         with naming(self.origin):
             indices = [self._index(column) for column in columns or self.numeric]
@@ -88,7 +91,7 @@ class Table:
             if not rows:
                 raise ValueError(f"column {quoted(self.names[indices[0]])} has no numbers")
             closing = self.source.close(rows)
-        used = {*indices, *(number - 1 for number in also_used)}
+        used = {*indices, *(each.index for each in also_used)}
         unused = [self.header.describe(n - 1) for n in self.numeric if n - 1 not in used]
         notes = [*dict.fromkeys(values.note for values in found if values.note)]
         return Selection(
@@ -111,53 +114,60 @@ class Table:
         By default x is the column that its name or place shows to be x, and y the first
         measurement. Where that is in doubt, an error names the choice.
         """
-        with naming(self.origin):
-            xs, ys, errors = ([*map(self._index, _listed(each))] for each in (x, y, sigma))
-            if not (xs and ys):
-                if len({*xs, *ys, *errors, *(n - 1 for n in self.numeric)}) < 2 + len(errors):
-                    raise ValueError(
-                        "a curve needs columns of numbers for x and y, and there are too few "
-                        f"among {self._listing()}"
-                    )
+        xs, ys, errors = map(self.find, (x, y, sigma))
+        if not (xs and ys):
+            with naming(self.origin):
                 xs, ys = self._completed(xs, ys, errors)
-        selection = self.select(*(index + 1 for index in xs + ys + errors))
+        selection = self.select(*(each.index + 1 for each in xs + ys + errors))
         for name, column in zip(selection.names, selection.columns, strict=True):
             if not _count_rows([column]):
                 raise ValueError(f"{self.origin}: column {quoted(name)} has no numbers")
         return selection
 
+    def find(self, columns: Column | Iterable[Column] | None) -> list[Variable]:
+        """None, one or several columns."""
+        if isinstance(columns, str) or not isinstance(columns, Iterable):
+            columns = [] if columns is None else [columns]
+        return [self.variables[self.number(column) - 1] for column in columns]
+
+    def panels(self, xs: list[Variable], ys: list[Variable], taken: list[Variable]) -> list[Panel]:
+        """Each x with its measurements, given those that the user has chosen."""
+        if self.doubt and not (xs or ys):
+            raise ValueError(self.doubt)
+        return find_panels(self.variables, xs[0] if xs else None, ys, xs[1:] + taken)
+
+    def keys(self, panel: Panel, taken: list[Variable]) -> list[Variable]:
+        """The columns that name the curves, if the table is long."""
+        used = {panel.x, *taken}
+        return find_keys(panel.x, [each for each in self.variables if each not in used], panel.ys)
+
     def _completed(
-        self, xs: list[int], ys: list[int], taken: list[int]
-    ) -> tuple[list[int], list[int]]:
-        for given, name in ((xs, "x"), (ys, "y")):
-            named = [at for at, each in enumerate(self.names[:1000]) if spelling(each) == name]
-            given += [at for at in named[: not given] if at not in xs + ys + taken]
+        self, xs: list[Variable], ys: list[Variable], taken: list[Variable]
+    ) -> tuple[list[Variable], list[Variable]]:
+        given = {*xs, *ys, *taken}
+        for chosen, name in (xs, "x"), (ys, "y"):
+            named = (each for each in self.variables if spelling(each.caption) == name)
+            chosen += [each for each in named if each not in given][: not chosen]
         if xs and ys:
             return xs, ys
-        is_open = not (xs or ys)
-        panels = self.panels(xs[0] if xs else None, ys, xs[1:] + taken)
-        if len(panels) > 1 and ys:
-            raise ValueError("those columns each have their own x; fit them with `ogive batch`")
-        panel = panels[0]
-        keys, group = self.roles.keys(panel, taken, bool(ys)) if len(xs) < 2 else ([], None)
-        ys = ys or [column for column in panel.ys if column not in keys][:1]
-        if keys and is_open and group is not None:
-            names = " and ".join(quoted(self.names[key]) for key in keys)
+        if len({*xs, *ys, *taken, *self.find(self.numeric)}) < 2 + len(taken):
             raise ValueError(
-                f"holds {group.max() + 1:,} curves, told apart by {names}; fit each with `ogive "
-                f"batch`, or pool them with --x {self.header.option(panel.x)} "
-                f"--y {self.header.option(ys[0])}"
+                "a curve needs columns of numbers for x and y, and there are too few "
+                f"among {self._listing()}"
             )
-        return xs or [panel.x], ys
-
-    def panels(self, x: int | None, ys: Sequence[int], taken: Sequence[int]) -> list[Panel]:
-        """Each x with its measurements, as `Roles` has them."""
-        if self.doubt and x is None and not ys:
-            raise ValueError(self.doubt)
-        panels = self.roles.panels(x, ys, taken)
-        if not panels[0].ys:
-            raise ValueError("no column of numbers is left to fit")
-        return panels
+        panel, *others = self.panels(xs, ys, taken)
+        if ys and others:
+            raise ValueError("those columns each have their own x; fit them with `ogive batch`")
+        keys = [] if ys or len(xs) > 1 else self.keys(panel, taken)
+        y = next(each for each in panel.ys if each not in keys)
+        if keys and not xs:
+            count = groups_of(keys, len(self.source.lines)).max() + 1
+            names = " and ".join(quoted(self.names[key.index]) for key in keys)
+            raise ValueError(
+                f"holds {count:,} curves, told apart by {names}; fit each with `ogive batch`, "
+                f"or pool them with --x {panel.x.option} --y {y.option}"
+            )
+        return xs or [panel.x], ys or [y]
 
     def number(self, column: Column) -> int:
         """A column's number, from 1."""
@@ -213,14 +223,6 @@ def naming(origin: str) -> Iterator[None]:
         yield
     except ValueError as error:
         raise ValueError(f"{origin}: {error}") from None
-
-
-def _listed(columns: Column | Sequence[Column] | None) -> Sequence[Column]:
-    if columns is None:
-        return []
-    return (
-        [*columns] if isinstance(columns, Iterable) and not isinstance(columns, str) else [columns]
-    )
 
 
 def _count_rows(columns: list[Array]) -> int:

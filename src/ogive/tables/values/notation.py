@@ -7,10 +7,24 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ogive.tables.cells import CLOCK, DATE, GAP, NUMBER, Cell, is_value, kind_of, kinds_of
-from ogive.tables.numbers import AmbiguousCellError, decimal_mark, parse_numbers, refuse_ambiguous
-from ogive.tables.patterns import usual_kind
-from ogive.tables.times import parse_clocks, parse_dates
+from ogive.tables.values.cells import (
+    CLOCK,
+    DATE,
+    GAP,
+    NUMBER,
+    Cell,
+    is_value,
+    kind_of,
+    kinds_of,
+    usual_kind,
+)
+from ogive.tables.values.numbers import (
+    AmbiguousCellError,
+    decimal_mark,
+    parse_numbers,
+    refuse_ambiguous,
+)
+from ogive.tables.values.times import parse_clocks, parse_dates
 
 Array = NDArray[Any]
 

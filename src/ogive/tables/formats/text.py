@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ogive.tables.cells import Cell, Grid, is_value, kinds_of, plain
+from ogive.tables.values.cells import Cell, Grid, is_value, kinds_of, plain
 
 if TYPE_CHECKING:
     from _csv import Reader

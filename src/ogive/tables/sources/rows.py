@@ -7,10 +7,10 @@ from itertools import chain
 
 import numpy as np
 
-from ogive.tables.blocks import Block
-from ogive.tables.cells import NUMBER, Cell, Grid, is_value
-from ogive.tables.notation import Notation, Parsed
-from ogive.tables.numbers import decimal_mark
+from ogive.tables.layout.blocks import Block
+from ogive.tables.values.cells import NUMBER, Cell, Grid, is_value
+from ogive.tables.values.notation import Notation, Parsed
+from ogive.tables.values.numbers import decimal_mark
 
 _SAMPLE_ROWS = 1000
 

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from ogive.tables.cells import GAP, TEXT, Cell, is_value, kind_of, text_of
-from ogive.tables.notation import rough_values
-from ogive.tables.series import FEWEST_POINTS
+from ogive.tables.values.cells import GAP, TEXT, Cell, is_value, kind_of, text_of
+from ogive.tables.values.notation import rough_values
+from ogive.tables.values.series import FEWEST_POINTS
 
 _SUMMARY = re.compile(
     r"(?:grand )?(?:totals?|summe?|mean|average|avg|median|std?\.? ?dev|std|sd|sem|count"

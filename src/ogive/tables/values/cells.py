@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -11,6 +12,8 @@ Kinds = tuple[str, ...]
 
 # A cell's kind is one of these or, for a number with a unit beside it, that unit.
 GAP, TEXT, NUMBER, CLOCK, DATE = "<gap>", "<text>", "<number>", "<clock>", "<date>"
+
+TIME_UNITS = ("d", "h", "min", "s")
 
 MARKERS = ["NA", "N/A", "N.A.", "<NA>", "NaN", "-NaN", "NaT", "null", "None", "missing", "#NA"]
 MARKERS += ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#NV", "#WERT!"]
@@ -41,7 +44,8 @@ CLOCK_TIME = re.compile(
 )
 # As 1 h 30 min, or as PT26H30M in ISO 8601, which is how OpenDocument holds more than a day.
 DURATION = re.compile(
-    r"(-?)P?(?:(\d+) ?d)?[T ]?(?:(\d+) ?h)? ?(?:(\d+) ?m(?:in)?)? ?(?:(\d+(?:\.\d+)?) ?s)?(?<=[dhmns])",
+    r"(-?)P?(?:(\d+) ?d)?[T ]?(?:(\d+) ?h)? ?(?:(\d+) ?m(?:in)?)? ?"
+    r"(?:(\d+(?:\.\d+)?) ?s)?(?<=[dhmns])",
     re.IGNORECASE,
 )
 _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zA-Z]{0,6}\.?"
@@ -140,3 +144,17 @@ def kinds_of(cells: Sequence[Cell]) -> Kinds:
 
 def is_value(kind: str) -> bool:
     return kind not in (GAP, TEXT)
+
+
+def usual_kind(kinds: Sequence[str]) -> str:
+    """The kind of a whole column."""
+    counts = Counter(kinds)
+    del counts[GAP]
+    if CLOCK in counts:  # 2 h goes with 2 h 30 min.
+        counts[CLOCK] += sum(counts.pop(unit, 0) for unit in TIME_UNITS)
+    # Readings that soon overflow into text are still readings, and must not be passed over.
+    starts_with_number = next(iter(counts), GAP) == NUMBER
+    texts = counts.pop(TEXT, 0)
+    if counts.total() < texts and not starts_with_number:
+        return TEXT
+    return counts.most_common(1)[0][0] if counts else GAP

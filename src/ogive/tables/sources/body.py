@@ -8,8 +8,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from ogive.tables.blocks import Block
-from ogive.tables.cells import (
+from ogive.tables.layout.blocks import Block
+from ogive.tables.sources.rows import Rows, notations_of
+from ogive.tables.sources.source import Values, span, to_values
+from ogive.tables.values.cells import (
     CLOCK,
     DATE,
     NUMBER,
@@ -20,11 +22,9 @@ from ogive.tables.cells import (
     quoted,
     text_of,
 )
-from ogive.tables.notation import Notation, Parsed
-from ogive.tables.rows import Rows, notations_of
-from ogive.tables.series import is_merged
-from ogive.tables.source import Values, span, to_values
-from ogive.tables.times import later_by
+from ogive.tables.values.notation import Notation, Parsed
+from ogive.tables.values.series import is_merged
+from ogive.tables.values.times import later_by
 
 _CLOCK_NAME = re.compile(r"time|(?:uhr)?zeit|heure|hora|column ", re.IGNORECASE)
 _DATE_NAME = re.compile(r"dat[eu]|day|time|yyyy", re.IGNORECASE)

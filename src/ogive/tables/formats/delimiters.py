@@ -5,9 +5,9 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from ogive.tables.cells import GAP, TEXT, Kinds, is_value, kinds_of, masked
-from ogive.tables.patterns import shape_of, usual_shape
-from ogive.tables.text import COMMENT, TRAILING_COMMENT, WORDS, Splitter
+from ogive.tables.formats.text import COMMENT, TRAILING_COMMENT, WORDS, Splitter
+from ogive.tables.layout.patterns import shape_of, usual_shape
+from ogive.tables.values.cells import GAP, TEXT, Kinds, is_value, kinds_of, masked
 
 # In order of preference. Two spaces stand for columns whose cells may hold single spaces.
 DELIMITERS = ("\t", ";", "|", ",", "  ", " ")

@@ -9,8 +9,8 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from ogive.tables.cells import CLOCK_TIME, DATE_TIME, DURATION, Cell, plain, quoted, text_of
-from ogive.tables.numbers import AmbiguousCellError
+from ogive.tables.values.cells import CLOCK_TIME, DATE_TIME, DURATION, Cell, plain, quoted, text_of
+from ogive.tables.values.numbers import AmbiguousCellError
 
 DAY = 86400.0
 _CLEAR_FORMATS = ["%Y %m %d", "%Y %m", "%m %Y", "%d %b %Y", "%b %d %Y", "%b %Y", "%Y %b %d"]

@@ -10,8 +10,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
 
-from ogive.tables.blocks import Block
-from ogive.tables.cells import (
+from ogive.tables.layout.blocks import Block
+from ogive.tables.layout.meanings import Meaning, meaning_of
+from ogive.tables.values.cells import (
     TEXT,
     UNIT,
     Cell,
@@ -23,8 +24,7 @@ from ogive.tables.cells import (
     quoted,
     text_of,
 )
-from ogive.tables.meanings import Meaning, meaning_of
-from ogive.tables.series import is_merged, spread
+from ogive.tables.values.series import is_merged, spread
 
 _REACH = 12  # rows above the data that may describe them
 _BRACKETS = re.compile(r"[(\[].*[)\]]")

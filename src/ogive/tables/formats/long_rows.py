@@ -7,14 +7,14 @@ from itertools import compress, islice
 import numpy as np
 from numpy.typing import NDArray
 
-from ogive.tables.blocks import split
-from ogive.tables.bulk import Bulk, IrregularError
-from ogive.tables.cells import Cell, Grid
 from ogive.tables.contents import Sheet
-from ogive.tables.notation import Array, Notation, Parsed, as_numbers
-from ogive.tables.rows import Rows, notations_of
-from ogive.tables.series import restarts
-from ogive.tables.text import Splitter, last_lines, lines_of
+from ogive.tables.formats.bulk import Bulk, IrregularError
+from ogive.tables.formats.text import Splitter, last_lines, lines_of
+from ogive.tables.layout.blocks import split
+from ogive.tables.sources.rows import Rows, notations_of
+from ogive.tables.values.cells import Cell, Grid
+from ogive.tables.values.notation import Array, Notation, Parsed, as_numbers
+from ogive.tables.values.series import restarts
 
 _FIRST_COLUMNS = 8  # that are converted at once, since a pass over the text costs more than they do
 
@@ -22,7 +22,7 @@ _FIRST_COLUMNS = 8  # that are converted at once, since a pass over the text cos
 def read_long(
     data: memoryview, skip: int, head: list[str], splitter: Splitter, notation: Notation
 ) -> Sheet | None:
-    """Find the tables among the first and last lines, if one of them fills all that lies between."""
+    """The tables among the first and last lines, if one of them fills all that lies between."""
     seam = skip + len(head)
     start = len("".join(islice(lines_of(data), seam)).encode())
     tail = last_lines(data[start:])

@@ -14,8 +14,8 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from ogive.tables.cells import Cell, Grid, quoted
-from ogive.tables.names import spelling
+from ogive.tables.layout.header import spelling
+from ogive.tables.values.cells import Cell, Grid, quoted
 
 _Value = int | float | str | bool | time | date | datetime | timedelta
 

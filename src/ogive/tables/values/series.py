@@ -100,6 +100,11 @@ def spread(cells: Sequence[str]) -> list[str]:
     return [last := cell or last for cell in cells]
 
 
+def unmerged(cells: list[str]) -> list[str]:
+    """The cells, spread if they look merged."""
+    return spread(cells) if is_merged([*map(bool, cells)]) else cells
+
+
 def is_merged(filled: Sequence[bool] | NDArray[np.bool_]) -> bool:
     """Whether each of several entries is followed by empty cells, as merged cells leave them."""
     places = np.flatnonzero(filled)

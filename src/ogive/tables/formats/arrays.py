@@ -6,12 +6,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ogive.tables.cells import MAX_COLUMNS, quoted, text_of
-from ogive.tables.names import Header
-from ogive.tables.notation import Array
-from ogive.tables.orientation import Orientation, lies_sideways
-from ogive.tables.source import Fault, Values
+from ogive.tables.layout.header import Header
+from ogive.tables.layout.orientation import Orientation
+from ogive.tables.layout.top_row import lies_sideways
+from ogive.tables.sources.source import Fault, Values
 from ogive.tables.table import Table
+from ogive.tables.values.cells import MAX_COLUMNS, quoted, text_of
+from ogive.tables.values.notation import Array
 
 _NUMERIC = "biufMm"
 _HEADER_BYTES = 1 << 20

@@ -12,7 +12,10 @@ from itertools import groupby, pairwise, takewhile, zip_longest
 
 import numpy as np
 
-from ogive.tables.cells import (
+from ogive.tables.layout.endings import count_readings
+from ogive.tables.layout.meanings import meaning_of
+from ogive.tables.layout.patterns import Pattern, Role, shape_of, weight_of
+from ogive.tables.values.cells import (
     GAP,
     MAX_COLUMNS,
     NUMBER,
@@ -23,12 +26,10 @@ from ogive.tables.cells import (
     kinds_of,
     masked,
     text_of,
+    usual_kind,
 )
-from ogive.tables.endings import count_readings
-from ogive.tables.meanings import meaning_of
-from ogive.tables.notation import rough_values
-from ogive.tables.patterns import Pattern, Role, shape_of, usual_kind, weight_of
-from ogive.tables.series import FEWEST_POINTS, is_ordered, present, restarts
+from ogive.tables.values.notation import rough_values
+from ogive.tables.values.series import FEWEST_POINTS, is_ordered, present, restarts
 
 _REACH = 20  # rows without data that may interrupt a table, or stand between it and its heading
 
@@ -304,7 +305,7 @@ class _Growth:
         return True
 
     def _numbers_columns(self, row: int) -> bool:
-        """Whether a row of numbers is a heading: under an empty corner, or 0,1,2 as pandas has it."""
+        """Whether a row of numbers is a heading: under an empty corner, or pandas' 0,1,2."""
         names = [text_of(cell) for cell in self._grid.rows[row]]
         below = self._grid.take(self._stretch(row, 1)[1:])
         if not below.rows:

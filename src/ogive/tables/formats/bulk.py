@@ -1,7 +1,7 @@
 """The quick way through the middle of a large text file.
 
-The tables are found among the first and last lines. Arrow reads all between, on condition that those
-lines are further rows of one table. If they are not, the file is read cell by cell.
+The tables are found among the first and last lines. Arrow reads all between, on condition that
+those are further rows of one table. If they are not, the file is read cell by cell.
 """
 
 import re
@@ -15,9 +15,9 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from pyarrow import csv
 
-from ogive.tables.cells import DATE, MARKERS, NUMBER, Cell
-from ogive.tables.notation import Array, Notation
-from ogive.tables.text import COMMENT, Splitter
+from ogive.tables.formats.text import COMMENT, Splitter
+from ogive.tables.values.cells import DATE, MARKERS, NUMBER, Cell
+from ogive.tables.values.notation import Array, Notation
 from ogive.threads import core_count, in_threads
 
 _BLOCK = 1 << 20

@@ -9,7 +9,7 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
-from ogive.tables.cells import NOTATIONS, NUMBER, QUANTITY, Cell, kind_of, plain, quoted
+from ogive.tables.values.cells import NOTATIONS, NUMBER, QUANTITY, Cell, kind_of, plain, quoted
 
 _TO_PYTHON = {".": str.maketrans("dD", "ee", ",' "), ",": str.maketrans("dD,", "ee.", ".' ")}
 _THOUSANDS = r"[-+]?[1-9]\d{0,2}[%s]\d{3}(?![\deE])"

@@ -6,9 +6,9 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from ogive.tables.cells import CLOCK, Cell, quoted
-from ogive.tables.notation import Array, Notation, Parsed
-from ogive.tables.times import DAY, past_midnight
+from ogive.tables.values.cells import CLOCK, Cell, quoted
+from ogive.tables.values.notation import Array, Notation, Parsed
+from ogive.tables.values.times import DAY, past_midnight
 
 _LISTED = 12  # names that a description shows before it abridges them
 

@@ -7,11 +7,21 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
 
-from ogive.tables.cells import CLOCK, DATE, GAP, NUMBER, TEXT, Cell, Kinds, is_value, text_of
+from ogive.tables.values.cells import (
+    CLOCK,
+    DATE,
+    GAP,
+    NUMBER,
+    TEXT,
+    TIME_UNITS,
+    Cell,
+    Kinds,
+    is_value,
+    text_of,
+)
 
 Shape = tuple[int, tuple[int, ...]]  # a row's width, and where it has text
 
-_TIME_UNITS = ("d", "h", "min", "s")
 _BAD_NUMBER = re.compile(r"[-+<>~.\s]*\d")
 
 
@@ -87,7 +97,7 @@ class Pattern:
 
 def _suits(kind: str, column: str) -> bool:
     if column == CLOCK:
-        return kind == CLOCK or kind in _TIME_UNITS
+        return kind == CLOCK or kind in TIME_UNITS
     return kind == column or (kind == NUMBER and column != DATE)
 
 
@@ -108,17 +118,3 @@ def usual_shape(rows: Counter[Kinds]) -> Shape | None:
         if weight := weight_of(row):
             weights[shape_of(row)] += count * weight
     return max(weights, key=weights.__getitem__, default=None)
-
-
-def usual_kind(kinds: Sequence[str]) -> str:
-    """The kind of a whole column."""
-    counts = Counter(kinds)
-    del counts[GAP]
-    if CLOCK in counts:  # 2 h goes with 2 h 30 min.
-        counts[CLOCK] += sum(counts.pop(unit, 0) for unit in _TIME_UNITS)
-    # Readings that soon overflow into text are still readings, and must not be passed over.
-    starts_with_number = next(iter(counts), GAP) == NUMBER
-    texts = counts.pop(TEXT, 0)
-    if counts.total() < texts and not starts_with_number:
-        return TEXT
-    return counts.most_common(1)[0][0] if counts else GAP

@@ -5,15 +5,15 @@ from functools import cached_property
 
 import numpy as np
 
-from ogive.tables.blocks import Block
-from ogive.tables.body import Body
-from ogive.tables.cells import CLOCK, DATE, TEXT, Cell, is_value, kinds_of, text_of
-from ogive.tables.meanings import Meaning, meaning_of
-from ogive.tables.names import Header
-from ogive.tables.notation import Array, Notation, as_numbers
-from ogive.tables.orientation import Top
-from ogive.tables.series import is_merged, spread
-from ogive.tables.source import Values, bad_cell, not_used, span, to_values
+from ogive.tables.layout.blocks import Block
+from ogive.tables.layout.header import Header
+from ogive.tables.layout.meanings import Meaning, meaning_of
+from ogive.tables.layout.top_row import TopRow
+from ogive.tables.sources.body import Body
+from ogive.tables.sources.source import Values, bad_cell, not_used, span, to_values
+from ogive.tables.values.cells import CLOCK, DATE, TEXT, Cell, is_value, kinds_of, text_of
+from ogive.tables.values.notation import Array, Notation, as_numbers
+from ogive.tables.values.series import unmerged
 
 
 class Sideways:
@@ -27,7 +27,7 @@ class Sideways:
         block: Block,
         upright: Header,
         above: dict[int, list[str]],
-        top: Top,
+        top: TopRow,
         given: Notation,
     ) -> None:
         self.lines = np.array(top.columns) + 1
@@ -68,7 +68,7 @@ class Sideways:
                 title = labels[0] if body.lines[0] == top.line else upright.captions[column]
                 labels = [labels[row] for row in self._rows.tolist()]
                 title = "" if title == top.label or meaning_of(title) is Meaning.AXIS else title
-                facts[column] = title, spread(labels) if is_merged([*map(bool, labels)]) else labels
+                facts[column] = title, unmerged(labels)
             elif is_value(kind):
                 unused.append(upright.describe(column))
         ranked = sorted(facts.values(), key=lambda fact: -len(set(fact[1])))

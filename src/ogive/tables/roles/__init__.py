@@ -1,0 +1,1 @@
+"""Which columns are x, which name the curves, and which are measurements."""

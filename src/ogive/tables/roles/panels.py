@@ -1,0 +1,125 @@
+"""Each x of a table, with the measurements that go with it."""
+
+from collections.abc import Sequence
+from itertools import pairwise, takewhile
+from typing import NamedTuple
+
+import numpy as np
+
+from ogive.tables.layout.header import spelling
+from ogive.tables.layout.meanings import Meaning, words_of
+from ogive.tables.roles.variable import IN_STEP, Variable
+from ogive.tables.roles.x import find_x
+from ogive.tables.values.series import FEWEST_POINTS, is_even, is_ordered, present
+
+_PERIODS = range(2, 5)  # at which an x without a telling name is looked for again
+
+
+class Panel(NamedTuple):
+    x: Variable
+    ys: list[Variable]
+
+
+def find_panels(
+    variables: list[Variable], x: Variable | None, ys: list[Variable], taken: Sequence[Variable]
+) -> list[Panel]:
+    """One panel, or several if x comes again. `x` and `ys` are chosen unless they are given."""
+    given = {x, *ys, *taken}
+    columns = [each for each in variables if each.is_numeric and each not in taken]
+    free = [each for each in columns if each not in given]
+    if x is None:
+        if not free:
+            raise ValueError("no column of numbers is left for x")
+        x = find_x(free, [each for each in variables if not each.is_numeric], bool(ys))
+    parted = _after_empty_columns(variables)
+    xs = _repeats(x, columns, parted) if x in columns else [x]
+    if len(xs) > 1 and not set(xs).intersection(ys):
+        panels = [
+            Panel(each, [y for y in ys if y in part] if ys else _measurements(each, part))
+            for each, part in zip(xs, _parts(columns, xs), strict=True)
+        ]
+        if panels := [panel for panel in panels if panel.ys]:
+            return panels
+    # Labels beyond an empty column start a table of results.
+    ends = [each.index for each in parted if not each.is_numeric and each.index > x.index]
+    own = [*takewhile(lambda each: not ends or each.index < ends[0], free)]
+    if not (ys := ys or _measurements(x, own) or _measurements(x, free)):
+        raise ValueError("no column of numbers is left to fit")
+    return [Panel(x, ys)]
+
+
+def _after_empty_columns(variables: list[Variable]) -> list[Variable]:
+    is_filled = [bool(each.caption) or each.is_numeric for each in variables]
+    return [variables[at] for at in range(1, len(variables)) if is_filled[at] > is_filled[at - 1]]
+
+
+def _parts(columns: list[Variable], xs: list[Variable]) -> list[list[Variable]]:
+    """Signals follow their x, unless the table ends with an x."""
+    places = _places(columns, xs)
+    cuts = [place + 1 for place in places[:-1]] if xs[-1] is columns[-1] else places[1:]
+    return [columns[start:stop] for start, stop in pairwise([0, *cuts, len(columns)])]
+
+
+def _places(columns: list[Variable], chosen: list[Variable]) -> list[int]:
+    wanted = set(chosen)
+    return [place for place, each in enumerate(columns) if each in wanted]
+
+
+def _repeats(x: Variable, columns: list[Variable], parted: list[Variable]) -> list[Variable]:
+    """`x` and the x of further signals: by name, after an empty column, or at a fixed period."""
+    place = columns.index(x)
+    alike = [each for each in columns if each is x or _is_named_alike(each, x)]
+    are_apart = len(alike) > 1 and min(np.diff(_places(columns, alike))) > 1
+    if are_apart and all(each.is_designed for each in alike):
+        return alike
+    starts = [each for each in parted if each.is_numeric and each.index > x.index + 2]
+    starts = [each for each in starts if each.is_designed and each is not columns[-1]]
+    if starts := [each for each in starts if each.meaning.may_be_x or is_even(each.values)]:
+        return [x, *starts]
+    for period in _PERIODS:
+        others = columns[place::period][1:]
+        is_periodic = others and place < period and len(columns) % period == 0
+        if is_periodic and all(_resembles(each, x) for each in others):
+            return [x] if _resembles(columns[place + 1], x) else [x, *others]
+    return [x]
+
+
+def _is_named_alike(other: Variable, x: Variable) -> bool:
+    """As `Time` is like `Time`, `Time 2` like `Time 1`, and `red time` like `blue time`."""
+    if not x.meaning.may_be_x or other.meaning is not x.meaning:
+        return other.caption == x.caption != ""
+    a, b = words_of(other.caption), words_of(x.caption)
+    return a[0].rstrip("0123456789") == b[0].rstrip("0123456789") or a[-1] == b[-1]
+
+
+def _resembles(other: Variable, x: Variable) -> bool:
+    """Whether a column has the values of x, or like x goes in even steps over much of its range."""
+    a, b = present(other.values[:1000]), present(x.values[:1000])
+    if min(len(a), len(b)) < FEWEST_POINTS or not is_ordered(a):
+        return False
+    overlap = min(a.max(), b.max()) - max(a.min(), b.min())
+    is_like = is_even(a) and is_even(b) and 4 * overlap > max(np.ptp(a), np.ptp(b))
+    return is_like or np.array_equal(a[: len(b)], b[: len(a)])
+
+
+def _measurements(x: Variable, columns: list[Variable]) -> list[Variable]:
+    columns = [each for each in columns if each is not x]
+    if len(columns) < 2:
+        return columns
+    named = [each for each in columns if spelling(each.caption) == "y"]
+    return named or [each for each in columns if not _is_condition(each, x)] or columns
+
+
+def _is_condition(column: Variable, x: Variable) -> bool:
+    """Whether a column is a further clock, a counter, or a temperature that was held or scanned."""
+    if column.holds_times or column.is_identity or column.is_held:
+        return True
+    if column.meaning is Meaning.TIME:
+        return column.is_designed and not column.is_one_of_several
+    if column.meaning is Meaning.TEMPERATURE:
+        return column.correlation(x) > IN_STEP
+    return (
+        column.meaning is Meaning.AXIS
+        and is_even(np.unique(column.values))
+        and column.correlation(x) > IN_STEP
+    )

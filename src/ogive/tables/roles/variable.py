@@ -1,0 +1,106 @@
+"""A column, as the choice of roles sees it: by its name and by how its values run."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ogive.tables.layout.header import Header
+from ogive.tables.layout.meanings import Meaning, words_of
+from ogive.tables.sources.source import Source
+from ogive.tables.values.notation import as_numbers
+from ogive.tables.values.series import (
+    Floats,
+    has_levels,
+    is_designed,
+    is_even,
+    present,
+    unmerged,
+    varies,
+)
+
+IN_STEP = 0.995  # the correlation above which two columns are one x in different units
+_HELD = 1.5  # degrees within which half the readings lie, if a temperature is held
+
+
+@dataclass(frozen=True, eq=False)
+class Variable:
+    """Its cells are read only if its name leaves a question open."""
+
+    index: int
+    is_numeric: bool
+    header: Header
+    source: Source
+
+    @property
+    def caption(self) -> str:
+        return self.header.captions[self.index]
+
+    @property
+    def option(self) -> str:
+        return self.header.option(self.index)
+
+    @cached_property
+    def meaning(self) -> Meaning:
+        return self.header.meaning(self.index)
+
+    @cached_property
+    def values(self) -> Floats:
+        return as_numbers(self.source.read([self.index])[0].array)
+
+    @cached_property
+    def labels(self) -> list[str]:
+        return unmerged(self.source.labels(self.index))
+
+    @property
+    def holds_times(self) -> bool:
+        return self.index in self.source.times
+
+    @cached_property
+    def varies(self) -> bool:
+        return varies(self.values)
+
+    @cached_property
+    def has_levels(self) -> bool:
+        if self.is_numeric:
+            return has_levels(self.values)
+        return 1 < len(set(self.labels)) <= len(self.labels) / 2
+
+    @cached_property
+    def is_designed(self) -> bool:
+        return is_designed(present(self.values))
+
+    @cached_property
+    def is_identity(self) -> bool:
+        """Whether it numbers the rows, or the wells or subjects."""
+        if self.meaning is not Meaning.IDENTITY:
+            return False
+        return not (present(self.values) % 1).any() and self.is_designed
+
+    @cached_property
+    def is_held(self) -> bool:
+        """Whether it is a temperature that was kept steady."""
+        if self.meaning is not Meaning.TEMPERATURE:
+            return False
+        degrees = present(self.values)
+        return not len(degrees) or bool(np.ptp(np.percentile(degrees, [25, 75])) <= _HELD)
+
+    @cached_property
+    def is_one_of_several(self) -> bool:
+        """Whether it is a curve with a name like `Day 3`, beside another such."""
+        beside = self.header.captions[max(0, self.index - 1) : self.index + 2]
+        stems = [words_of(caption)[:1] for caption in beside]
+        is_alike = stems.count(words_of(self.caption)[:1]) > 1 and not self.holds_times
+        return is_alike and not is_even(self.values) and not self.has_levels
+
+    def is_named(self, *meanings: Meaning) -> bool:
+        """Whether it has one of these meanings, and values enough to be x."""
+        return self.meaning in meanings and self.varies and not self.is_held
+
+    def correlation(self, other: "Variable") -> float:
+        """Its size, where both have values."""
+        pair = np.array([self.values, other.values])
+        pair = pair[:, ~np.isnan(pair).any(axis=0)]
+        with np.errstate(all="ignore"):
+            a, b = pair - pair.sum(axis=1, keepdims=True) / pair.shape[1]
+            return float(np.nan_to_num(abs(a @ b) / np.sqrt((a @ a) * (b @ b))))

@@ -1,0 +1,111 @@
+"""Which column is x: by its name if it is called time or dose, and else by its place."""
+
+import numpy as np
+
+from ogive.tables.layout.header import spelling
+from ogive.tables.layout.meanings import Meaning
+from ogive.tables.roles.keys import runs_anew
+from ogive.tables.roles.variable import IN_STEP, Variable
+from ogive.tables.values.series import (
+    FEWEST_POINTS,
+    grouped,
+    is_even,
+    is_ordered,
+    is_ordered_within,
+    present,
+)
+
+_SCAN = 10  # degrees that a scan of temperature covers at least
+_RAMPED = 0.8  # the correlation with time above which a temperature may have been scanned
+_DOSES = Meaning.DOSE, Meaning.CONCENTRATION
+
+
+def find_x(free: list[Variable], texts: list[Variable], has_y: bool) -> Variable:
+    """One of the `free` columns, which hold numbers. If two are plausible, an error names both."""
+    if exact := [each for each in free if spelling(each.caption) == "x"]:
+        return exact[0]
+    spare = len(free) - 2 + has_y  # columns besides one x and one y
+    named = [each for each in free if each.is_named(Meaning.TIME, Meaning.DOSE)]
+    named = [each for each in named if each is free[0] or not each.is_one_of_several]
+    if len(named) > 1:
+        named = [each for each in named if each.is_designed]
+    if named and spare > 0:
+        x = max(named, key=_pace)
+        _refuse_crossed(x, free)
+        return _scanned(x, free) or x
+    if named:
+        return named[0]
+    _refuse_unread(texts, free)
+    return _by_place(free, spare)
+
+
+def _pace(variable: Variable) -> int:
+    """Of a year and a day, or a day and an hour, x is the one that changes more often."""
+    changes = np.count_nonzero(np.diff(variable.values[:10_000]))
+    return int(changes).bit_length()
+
+
+def _refuse_crossed(x: Variable, free: list[Variable]) -> None:
+    """Readings at several doses and several times make curves of either."""
+    rivals = _DOSES if x.meaning is Meaning.TIME else (Meaning.TIME,)
+    for other in free:
+        is_set = other.is_named(*rivals) and other.has_levels
+        if is_set and (x.has_levels or other.meaning is Meaning.DOSE):
+            raise _either(x, other)
+
+
+def _scanned(time: Variable, free: list[Variable]) -> Variable | None:
+    """A temperature that rose or fell in step with the time, while something else was measured."""
+    temperatures = [each for each in free if each.is_named(Meaning.TEMPERATURE)]
+    if time.meaning is not Meaning.TIME or not 0 < len(temperatures) < len(free) - 1:
+        return None
+    temperature = temperatures[0]
+    correlation = temperature.correlation(time)
+    if correlation < _RAMPED or np.ptp(present(temperature.values)) < _SCAN:
+        return None
+    if correlation < IN_STEP:
+        raise _either(time, temperature)
+    return temperature
+
+
+def _refuse_unread(texts: list[Variable], free: list[Variable]) -> None:
+    """A time or dose that is not made of numbers must not leave its place to a measurement."""
+    named = (each for each in texts if each.meaning in (Meaning.TIME, *_DOSES))
+    for text in (each for each in named if len(set(each.labels)) >= FEWEST_POINTS):
+        fault = text.source.read([text.index])[0].fault
+        if fault and not (free[0].meaning.may_be_x or is_even(np.unique(free[0].values))):
+            raise ValueError(f"{fault.message}, or choose x with --x")
+
+
+def _by_place(free: list[Variable], spare: int) -> Variable:
+    """The first column that does not number or group the rows, unless a name hints at another."""
+    while spare > 0 and (free[0].is_identity or (not free[0].varies and _is_set(free[1]))):
+        free, spare = free[1:], spare - 1
+    first = free[0]
+    hints = Meaning.AXIS, Meaning.CONCENTRATION, Meaning.TEMPERATURE
+    hinted = [each for each in free if each.is_named(*hints)]
+    if spare > 0 and _runs_within(second := free[1], first) and not second.is_identity:
+        if (first in hinted) == (second in hinted):
+            raise _either(first, second)
+        return hinted[0]
+    if not hinted or first in hinted or is_ordered(first.values):
+        return first
+    return next((each for each in hinted if each.is_designed), first)
+
+
+def _is_set(variable: Variable) -> bool:
+    return variable.varies and variable.is_designed
+
+
+def _runs_within(inner: Variable, outer: Variable) -> bool:
+    """Whether one column runs through its values anew for each value of another."""
+    if not (outer.has_levels and inner.varies):
+        return False
+    whole = np.zeros(len(outer.values), np.intp)
+    group = grouped(whole, outer.values)
+    return is_ordered_within(inner.values, group) and runs_anew(inner, outer, whole, group)
+
+
+def _either(*rivals: Variable) -> ValueError:
+    options = (f"--x {each.option}" for each in sorted(rivals, key=lambda each: each.index))
+    return ValueError(f"two columns may be x; choose with {' or '.join(options)}")

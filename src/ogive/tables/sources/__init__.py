@@ -1,0 +1,1 @@
+"""A table's columns as arrays, converted when they are asked for."""

@@ -1,0 +1,1 @@
+"""What cells hold, and how the values of a column run."""
