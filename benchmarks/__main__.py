@@ -14,6 +14,7 @@ NAMES = [
     "noisy",
     "coverage",
     "between",
+    "features",
     "long",
     "studies",
     "reading",

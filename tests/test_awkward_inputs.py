@@ -117,6 +117,8 @@ def check_fit(fit, x, rng, folder):
     extra = pick(
         rng,
         lambda: fit.crossings(fraction=0.5),
+        lambda: fit.invert(fit(present[:3]), 2).lower,
+        lambda: fit.features(direction=None).area,
         lambda: network.derivative(2)(present[present > 1e-100]),
         lambda: network.integrate(low, high),
         lambda: network.solve(float(fit(present[0]))),

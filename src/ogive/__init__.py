@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from ogive.fitting.explain import explain as explain
     from ogive.fitting.fit import fit as fit
     from ogive.fitting.fits import Fits as Fits
+    from ogive.fitting.groups import JointFit as JointFit
+    from ogive.fitting.groups import fit_groups as fit_groups
     from ogive.fitting.load import load as load
     from ogive.fitting.many import fit_many as fit_many
     from ogive.fitting.result import Fit as Fit
@@ -29,10 +31,12 @@ _HOMES = {
     "Fit": "ogive.fitting.result",
     "Fits": "ogive.fitting.fits",
     "GradientDescent": "ogive.solvers.descent.solve",
+    "JointFit": "ogive.fitting.groups",
     "Network": "ogive.network",
     "approximate": "ogive.fitting.approximate",
     "explain": "ogive.fitting.explain",
     "fit": "ogive.fitting.fit",
+    "fit_groups": "ogive.fitting.groups",
     "fit_many": "ogive.fitting.many",
     "from_indicators": "ogive.fitting.constructions",
     "from_polynomial": "ogive.fitting.constructions",

@@ -6,9 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ogive.extras import needs
-from ogive.fitting.fits import SUMMARY, Fits, midpoint_ends
+from ogive.fitting.fits import Fits
 from ogive.fitting.many import fit_many
+from ogive.inference.features import Direction
 from ogive.inference.verdict import Concern
+from ogive.reports.table import SUMMARY, answers, midpoint_ends
 from ogive.solvers.size import largest_size
 
 with needs("xarray", "ogive.xarray"):
@@ -29,6 +31,8 @@ def fit(
     sigma: Any = None,
     trials: Any = None,
     max_units: int | None = None,
+    direction: Direction = None,
+    features: bool = True,
     **options: Any,
 ) -> xr.Dataset:
     """Fit each curve that runs along `dim`. The result is lazy if the array is, however chunked.
@@ -42,12 +46,15 @@ def fit(
     sigma, trials : one number, one for each point along `dim`, or a DataArray.
     max_units : a limit on the size that is chosen. A lazy result needs its shape in advance, so the
         dimension "unit" has this length, or else room for as many as the points allow.
+    direction : "rise" or "fall", for the features of such a change, as in `Fit.features`.
+    features : False leaves them out, for a smaller and quicker result.
     options : those of `ogive.fit_many`.
 
     Returns
     -------
     The arrays of `ogive.Fits`, with `midpoint_stderr` for `stderr.midpoint` and so on. Units lie
     along the dimension "unit". `warnings` holds bits, which its attributes name; 0 means none.
+    Each feature has its 95% interval, such as `rate_lower` and `rate_upper`.
 
     Examples
     --------
@@ -75,14 +82,20 @@ def fit(
     max_units = int(largest_size(array.sizes[dim])) if max_units is None else max_units
     options |= {"units": units, "max_units": max_units, **shared}
 
+    names = {*array.dims, *array.coords} - {dim}
+
     def fit_block(y: NDArray[Any], *others: NDArray[Any]) -> dict[str, NDArray[Any]]:
         spread = (np.broadcast_to(each, y.shape) for each in others)
         keywords: dict[str, Any] = options | dict(zip(own, spread, strict=True))
-        return _variables(fit_many(y=y, **keywords))
+        fits = fit_many(y=y, **keywords)
+        # A grid's own coordinates may well be called "area" or "start", and keep their names.
+        read = answers(fits, direction).items() if features else ()
+        found = _variables(fits) | {name + "_" * (name in names): each for name, each in read}
+        return {name: _storable(each) for name, each in found.items()}
 
     # Fitting no curves checks the options now, and gives the result's names and types.
     empty = fit_block(*(np.empty((0, array.sizes[dim]), each.dtype) for each in inputs))
-    if taken := {"unit", *empty} & {*array.dims, *array.coords} - {dim}:
+    if taken := {"unit", *empty} & names:
         raise ValueError(f"the result has its own {min(map(str, taken))!r}: rename the array's")
     most = empty["height"].shape[-1]
     results = xr.apply_ufunc(
@@ -142,9 +155,14 @@ def _variables(fits: Fits) -> dict[str, NDArray[Any]]:
     found |= {f"{name}_stderr": getattr(fits.stderr, name) for name in fits.names}
     found |= {name: getattr(fits, name) for name in (*SUMMARY, "noise")}
     found |= {f"midpoint_{end}": values for end, values in midpoint_ends(fits).items()}
-    if fits.axis.scale == "date":  # Files of dates are read back in nanoseconds.
-        dates, (first, last) = fits.midpoint, _NANOSECOND_DATES
-        in_range = np.where((first < dates) & (dates < last), dates, np.datetime64("NaT", "us"))
-        found["midpoint"] = in_range.astype("datetime64[ns]")
     bits = fits.by_verdict(lambda found: sum({each.code.bit for each in found.caveats}), np.int16)
     return found | {"warnings": bits}
+
+
+def _storable(values: NDArray[Any]) -> NDArray[Any]:
+    """Files of dates are read back in nanoseconds."""
+    if values.dtype.kind != "M":
+        return values
+    first, last = _NANOSECOND_DATES
+    in_range = np.where((first < values) & (values < last), values, np.datetime64("NaT", "us"))
+    return in_range.astype("datetime64[ns]")

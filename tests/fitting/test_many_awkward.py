@@ -51,6 +51,9 @@ def check_fits(fits):
             assert np.isfinite(values[has_value]).all(), name
     assert (np.isfinite(fits.rmse) == ok).all()
     assert all(fits.warnings[~ok])
+    for value, lower, upper in *fits.features().values(), fits.crossings(0.5):
+        assert np.isnan(value[~ok]).all()
+        assert not ((value < lower) | (value > upper)).any()
     assert fits.to_pandas()["status"].tolist() == fits.status.tolist()
 
 

@@ -9,8 +9,9 @@ from scipy.special import expit
 
 import ogive
 from benchmarks.coverage import CASES, measure
-from ogive.solvers.laws import EVEN, LAWS, Misfit, Whitening, variances
+from ogive.solvers.laws import EVEN, LAWS, Misfit, variances
 from ogive.solvers.signs import _signs
+from ogive.solvers.whitening import Whitening
 
 DRAWS = 60
 HARD = {"correlation 0.95", "running totals", "correlation 0.8, 25 points", "fractions of 20"}
@@ -93,9 +94,10 @@ def test_whitening_inverts_the_covariance_of_each_law(law):
     else:
         covariance = toeplitz(rho ** np.arange(9)) * np.sqrt(np.outer(variance, variance))
     assert np.ptp(variance) > 0 or laws["shape"] == EVEN
-    white, spread = (each(np.eye(9)[None])[0, 0] for each in (whitening.apply, whitening.spread))
-    np.testing.assert_allclose(white.T @ covariance @ white, np.eye(9), atol=1e-9)
-    np.testing.assert_allclose(spread @ spread.T, covariance, atol=1e-12)
+    every, pivots = np.eye(9)[None], np.linalg.cholesky(np.linalg.inv(covariance)).diagonal() ** 2
+    np.testing.assert_allclose(whitening.pivots(every)[:, 0, 0], pivots, rtol=1e-8)
+    np.testing.assert_allclose(whitening.covariance_along(every, 1.0)[0], covariance, atol=1e-12)
+    assert whitening.variances_along(every).item() == pytest.approx(covariance.trace())
     assert whitening._volume[0, 0] == pytest.approx(np.linalg.slogdet(covariance)[1])
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from ogive import __version__
-from ogive.cli import approx, batch, eval, explain, export, fit, tables
+from ogive.cli import approx, batch, eval, explain, export, fit, invert, tables
 from ogive.extras import MissingExtraError
 
 
@@ -52,5 +52,5 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
 
 
-for command in approx, batch, eval, explain, export, fit, tables:
+for command in approx, batch, eval, explain, export, fit, invert, tables:
     main.add_command(command.command)

@@ -7,6 +7,7 @@ import click
 
 from ogive.cli import common
 from ogive.cli.modelling import modelling_options
+from ogive.cli.questions import Questions, question_options
 from ogive.cli.reading import Reader, reading_options
 
 _CUBE_SUFFIXES = (".zarr", ".nc", ".nc4", ".cdf", ".netcdf")
@@ -40,6 +41,7 @@ _NOT_CSV = (*_CUBE_SUFFIXES, ".xlsx", ".xls", ".ods", ".json", ".parquet", ".npy
 )
 @click.option("--wide", is_flag=True, help="Each column is one curve, though x repeats.")
 @modelling_options
+@question_options
 @click.option(
     "--max-units",
     type=click.IntRange(0),
@@ -71,6 +73,7 @@ def command(
     sigma: str | None,
     weighting: str,
     model: dict[str, Any],
+    questions: Questions,
     max_units: int | None,
     flat: float | None,
     output: str | None,
@@ -83,14 +86,17 @@ def command(
     """Fit every curve in a table or a cube.
 
     A table is wide, with a column for each curve, or long, with columns that name the curve of
-    each row. The result is a CSV with a row for each curve.
+    each row. The result is a CSV with a row for each curve: its features with their intervals,
+    and then its units.
 
     A cube is a Zarr folder or a NetCDF file, and the result is a Zarr folder. If such a run is
     stopped, the same command resumes it.
     """
     model |= {"flat": flat} | ({} if max_units is None else {"max_units": max_units})
     if Path(file).is_dir() or Path(file).suffix.lower() in _CUBE_SUFFIXES:
-        _refuse("a table", by=by, wide=wide, plot=plot)
+        _refuse("a table", by=by, wide=wide, plot=plot, range=questions.x_range)
+        _refuse("a table", crossing=questions.crossing, ec=questions.ec)
+        model |= {"direction": questions.direction} if questions.direction else {}
         if not output or len(y) > 1:
             raise ValueError("a cube needs --output FOLDER.zarr, and at most one --variable")
         common.check_outputs([file], output)
@@ -112,7 +118,7 @@ def command(
     from ogive.tables.curve_sets import read_curves
 
     curves = read_curves(reader.read(file), x, y, sigma, () if wide else by or None)
-    fit_table(curves, weighting, model | {"threads": threads}, output, plot)
+    fit_table(curves, weighting, model | {"threads": threads}, questions, output, plot)
 
 
 def _refuse(kind: str, **options: Any) -> None:

@@ -1,69 +1,70 @@
 """`ogive batch` on a table."""
 
-import re
-import sys
 from collections import Counter
 from typing import Any
 
 import numpy as np
 import pyarrow
-import pyarrow.csv
 from numpy.typing import NDArray
 
 from ogive.cli.common import note
+from ogive.cli.csv_output import as_table, write_csv
 from ogive.cli.progress import progress_bar
-from ogive.files.atomic import replacing
-from ogive.fitting.fits import Fits, columns
+from ogive.cli.questions import Questions
+from ogive.fitting.fits import Fits
 from ogive.fitting.many import fit_many
-from ogive.reports.summary import tally
+from ogive.inference.crossings import Crossing
+from ogive.reports.summary import beyond_in_words, tally
+from ogive.reports.table import columns
 from ogive.tables.curve_sets import CurveSet
 from ogive.tables.table import naming
 
 Parts = list[tuple[NDArray[np.intp], Fits]]
 
-_FORMULA = re.compile(r"(?![+-]\d+\.?\d*([eE][+-]?\d+)?\Z)(\s*[=+\-@＝＋－＠]|[\t\r])")
-
 
 def fit_table(
-    curves: CurveSet, weighting: str, model: dict[str, Any], output: str | None, plot: str | None
+    curves: CurveSet,
+    weighting: str,
+    model: dict[str, Any],
+    questions: Questions,
+    output: str | None,
+    plot: str | None,
 ) -> None:
     note(f"{curves.origin}: {curves.description}")
     parts: Parts = []
     with naming(curves.origin), progress_bar("curves", len(curves)) as advance:
         for numbers, x, y, sigma in curves.stacks():
+            if questions.x_range:
+                y = np.where(questions.is_in_range(x), y, np.nan)
             model[weighting] = sigma
             parts.append((numbers, fit_many(x, y, progress=advance, **model)))
-    table = _results(curves, parts)
-    if output:
-        with replacing(output) as draft:
-            pyarrow.csv.write_csv(table, draft)
-    else:
-        pyarrow.csv.write_csv(table, sys.stdout.buffer)
     statuses = Counter(status for _, fits in parts for status in fits.status.tolist())
+    if questions.x_range and set(statuses) == {"no data"}:
+        raise ValueError(f"{curves.origin}: --range leaves none of its rows")
+    write_csv(curves.keys, _results(parts, questions), output)
     warned = sum(np.sum(fits.ok & fits.warnings.astype(bool)) for _, fits in parts)
-    failed = sum(np.sum(~fits.ok) for _, fits in parts)
-    note(f"Saved {output}\n" * bool(output) + tally(statuses, warned, failed))
+    note(tally(statuses, warned, sum(np.sum(~fits.ok) for _, fits in parts)))
     if plot:
         _draw(curves, parts, plot)
 
 
-def _results(curves: CurveSet, parts: Parts) -> pyarrow.Table:
-    tables = [
-        pyarrow.table({name: pyarrow.array(each, from_pandas=True) for name, each in found.items()})
-        for found in sorted((columns(fits) | {"#": numbers} for numbers, fits in parts), key=len)
-    ]
-    table = pyarrow.concat_tables(tables[::-1], promote_options="default")
-    table = table.sort_by("#").drop_columns("#")
-    for place, (heading, labels) in enumerate(curves.keys):
-        while heading in table.column_names:
-            heading += "_"
-        table = table.add_column(place, _as_text(heading), [list(map(_as_text, labels))])
-    return table
+def _results(parts: Parts, questions: Questions) -> pyarrow.Table:
+    tables = []
+    for numbers, fits in parts:
+        goals = questions.goals("crossing_{:g}").items()
+        asked = {name: _in_words(fits, fits.crossings(**goal)) for name, goal in goals}
+        tables.append(as_table(columns(fits, questions.direction, asked) | {"#": numbers}))
+    tables.sort(key=lambda table: -table.num_columns)
+    return pyarrow.concat_tables(tables, promote_options="default").sort_by("#").drop_columns("#")
 
 
-def _as_text(label: str) -> str:
-    """An apostrophe keeps a spreadsheet from running a label as a formula."""
-    return f"'{label}" if _FORMULA.match(label) else label
+def _in_words(fits: Fits, found: Crossing) -> Crossing:
+    """A level that the data do not reach is said so, and gets no number."""
+    cells = np.array(pyarrow.array(found.x, from_pandas=True).cast("string").fill_null(""), object)
+    for row in np.flatnonzero(np.isnan(found.x) & fits.ok):
+        words = beyond_in_words(found.lower[row], found.upper[row], fits.axis.scale)
+        cells[row] = words or "rises and falls"
+    return found._replace(x=cells)
 
 
 def _draw(curves: CurveSet, parts: Parts, path: str) -> None:

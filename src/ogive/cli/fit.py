@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ogive.cli import common
+from ogive.cli.answers import crossing_lines, describe
 from ogive.cli.modelling import modelling_options
+from ogive.cli.questions import Questions, question_options
 from ogive.cli.reading import Reader, reading_options
 
 if TYPE_CHECKING:
@@ -36,22 +38,23 @@ _LISTED = 8
     "--rows", metavar="A:B", help="Only these data rows, counted from 0 as in a Python slice."
 )
 @click.option(
-    "--range", "x_range", nargs=2, metavar="LOW HIGH", help="Only rows with x in this range."
+    "--by",
+    multiple=True,
+    metavar="COLUMN",
+    help="A column that names related curves, to fit together.",
+)
+@click.option(
+    "--share",
+    multiple=True,
+    metavar="NAME",
+    help="With --by, what the curves have in common: offset, height, width, midpoint or slope. "
+    "Repeat it, or list them with commas.",
 )
 @modelling_options
 @click.option(
     "--start", metavar="MODEL", help="Descend from a saved model, in place of the search."
 )
-@click.option(
-    "--crossing", type=float, multiple=True, metavar="Y", help="Report where the curve reaches Y."
-)
-@click.option(
-    "--ec",
-    type=click.FloatRange(0, 100, min_open=True, max_open=True),
-    multiple=True,
-    metavar="PERCENT",
-    help="Report where it has made this share of its change: 50 for EC50.",
-)
+@question_options
 @common.json_option
 @common.save_option
 @common.plot_option
@@ -63,29 +66,35 @@ def command(
     sigma: str | None,
     weighting: str,
     rows: str | None,
-    x_range: tuple[str, str] | None,
+    by: tuple[str, ...],
+    share: tuple[str, ...],
     model: dict[str, Any],
     start: str | None,
-    crossing: tuple[float, ...],
-    ec: tuple[float, ...],
+    questions: Questions,
     as_json: bool,
     save: str | None,
     plot: str | None,
     reader: Reader,
 ) -> None:
-    """Fit a curve from a table.
+    """Fit a curve from a table, or several related ones.
 
     FILE is delimited text, a workbook or a .npy file; - reads standard input.
     """
-    for name, given in {"--range": x_range, "--crossing": crossing, "--ec": ec}.items():
+    for name, given in zip(
+        ["--range", "--crossing", "--ec", "--direction", "--by"], [*questions, by], strict=True
+    ):
         if given and len(x_columns) > 1:
             raise ValueError(f"{name} needs one --x column, not {len(x_columns)}")
+    if share and not by:
+        raise ValueError("--share needs --by COLUMN, to tell the curves apart")
+    if by and (save or start):
+        raise ValueError("--save and --start are for one curve, and cannot be used with --by")
     common.check_outputs([file, start], save, plot)
     common.prepare_plot(plot)
     table = reader.read(file)
     inputs, replicates = max(len(x_columns), 1), max(len(y_columns), 1)
-    selection = _selected(table, x_columns, y_columns, sigma)
-    selection = _narrowed(selection, rows, x_range, table.origin)
+    selection = _selected(table, x_columns, y_columns, sigma, by)
+    selection = _narrowed(selection, rows, questions, table.origin)
 
     import numpy as np
 
@@ -96,17 +105,22 @@ def command(
     x = np.tile(np.column_stack(selection.columns[:inputs]), (replicates, 1))
     y = np.concatenate(selection.columns[inputs : inputs + replicates])
     model[weighting] = np.tile(selection.columns[-1], replicates) if sigma else None
+    used = {"columns": selection.names, "lines": selection.lines[[0, -1]]}
+    if by:
+        from ogive.cli.fit_groups import report_groups
+
+        labels = zip(*(table.labels(column, selection) for column in by), strict=True)
+        groups = [", ".join(each) for each in labels] * replicates
+        _note_columns(table, selection, by, y_columns)
+        with naming(table.origin):
+            report_groups(
+                x, y, groups, share, model, questions, as_json and used, plot, selection.names
+            )
+        return
     first = load(start) if start else None
     with naming(table.origin):
         found = fit(x, y, start=first, **model)
-    common.note(f"{table.origin}: {selection.describe()}")
-    if not y_columns:
-        unused = [number for number in table.numeric if number not in selection.numbers]
-        _note_some(
-            "Not used: ",
-            [f"{number} {table.names[number - 1]!r}" for number in unused],
-            " (choose with --x and --y)",
-        )
+    _note_columns(table, selection, by, y_columns)
     aside = zip(*np.divmod(found.outliers, len(selection.lines)), strict=True)
     places = [
         f"line {selection.lines[row]} of {selection.names[inputs + column]!r}"
@@ -114,24 +128,38 @@ def command(
     ]
     _note_some("Set aside as outliers: ", places)
 
-    levels = {f"y = {value:g}": found.crossings(value) for value in crossing}
-    levels |= {f"EC{share:g}": found.crossings(fraction=share / 100) for share in ec}
     if as_json:
-        used = {"columns": selection.names, "lines": selection.lines[[0, -1]]}
-        common.echo_json(common.describe_fit(found) | used | {"crossings": levels})
+        common.echo_json(describe(found, questions) | used)
     else:
-        click.echo("\n\n".join([found.summary(), *_crossing_lines(levels)]))
-    names = selection.names
-    common.write_fit(found, save, plot, xlabel=names[:inputs], ylabel=names[inputs])
+        click.echo(
+            "\n\n".join([found.summary(questions.direction), *crossing_lines(found, questions)])
+        )
+    names, marks = selection.names, questions.direction or True
+    common.write_fit(found, save, plot, xlabel=names[:inputs], ylabel=names[inputs], features=marks)
+
+
+def _note_columns(
+    table: "Table", selection: "Selection", by: tuple[str, ...], y_columns: tuple[str, ...]
+) -> None:
+    common.note(f"{table.origin}: {selection.describe()}")
+    used = [*selection.numbers, *map(table.number, by)]
+    unused = [
+        f"{number} {table.names[number - 1]!r}" for number in table.numeric if number not in used
+    ]
+    _note_some("Not used: ", [] if y_columns else unused, " (choose with --x and --y)")
 
 
 def _selected(
-    table: "Table", x_columns: tuple[str, ...], y_columns: tuple[str, ...], sigma: str | None
+    table: "Table",
+    x_columns: tuple[str, ...],
+    y_columns: tuple[str, ...],
+    sigma: str | None,
+    by: tuple[str, ...],
 ) -> "Selection":
     """Each x, each y, and then sigma if it is given."""
     inputs = max(len(x_columns), 1)
     if len(y_columns) < 2:
-        selection = table.curve(x_columns or None, y_columns[0] if y_columns else None, sigma)
+        selection = table.curve(x_columns or None, y_columns[0] if y_columns else None, sigma, by)
     else:
         others = [*map(table.number, y_columns), *([table.number(sigma)] if sigma else [])]
         spare = [number for number in table.numeric if number not in others]
@@ -152,41 +180,24 @@ def _note_some(heading: str, items: list[str], advice: str = "") -> None:
 
 
 def _narrowed(
-    selection: "Selection", rows: str | None, x_range: tuple[str, str] | None, origin: str
+    selection: "Selection", rows: str | None, questions: Questions, origin: str
 ) -> "Selection":
     """Apply --rows, then --range."""
     import dataclasses
 
     import numpy as np
 
-    from ogive.model.axis import Axis
-
-    if not rows and not x_range:
+    if not rows and not questions.x_range:
         return selection
     kept = np.arange(len(selection.lines))
     if rows:
         if not (ends := re.fullmatch(r"\s*(-?\d+)?\s*:\s*(-?\d+)?\s*", rows)):
             raise ValueError(f"write --rows as A:B, like 1:237, 5: or :-1, not {rows!r}")
         kept = kept[slice(*(end and int(end) for end in ends.groups()))]
-    if x_range:
-        x = selection.columns[0][kept]
-        axis = Axis("date" if x.dtype.kind == "M" else "linear")
-        low, high = sorted(float(axis.to_u([common.read_value(end)])[0]) for end in x_range)
-        kept = kept[(axis.to_u(x) >= low) & (axis.to_u(x) <= high)]
+    kept = kept[questions.is_in_range(selection.columns[0][kept])]
     if not len(kept):
         raise ValueError(
             f"{origin}: --rows and --range leave none of its {len(selection.lines)} rows"
         )
     columns = [column[kept] for column in selection.columns]
     return dataclasses.replace(selection, columns=columns, lines=selection.lines[kept])
-
-
-def _crossing_lines(levels: dict[str, Any]) -> list[str]:
-    from ogive.reports.summary import show_x
-
-    lines = []
-    for name, crossings in levels.items():
-        shown = ([show_x(each, 4) for each in crossing] for crossing in crossings)
-        found = [f"{name}: x = {x} (95% interval {low} to {high})" for x, low, high in shown]
-        lines += found or [f"{name}: not reached within the data"]
-    return ["\n".join(lines)] if lines else []

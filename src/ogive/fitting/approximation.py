@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from ogive.fitting.result import Fit
 from ogive.inference import bands
 from ogive.inference.assessment import Assessment
+from ogive.inference.features import Direction
 from ogive.inference.uncertainty import StandardErrors, Uncertainty
 from ogive.inference.verdict import Caveat, Concern, Verdict
 from ogive.model.arrays import Array
@@ -76,8 +77,10 @@ class Approximation(Fit):
         reach = np.where((u < low) | (u > high), np.inf, inside)
         return values - reach, values + reach
 
-    def summary(self) -> Summary:
-        """The size, the largest error and the formula."""
+    def summary(self, direction: Direction = None) -> Summary:
+        """The size, the largest error and the formula; or, given a direction, the features."""
+        if direction:
+            return super().summary(direction)
         assert self.network.domain is not None and self.samples is not None
         low, high = map(show_x, self.network.domain)
         extent = np.ptp(self.samples.y)
@@ -89,12 +92,15 @@ class Approximation(Fit):
         return Summary.of([headline, Formula(f"f(x) = {formula(self)}"), *self.warnings])
 
     def plot(
-        self, ax: Any = None, *, xlabel: str | Sequence[str] = "x", ylabel: str = "y"
+        self, ax: Any = None, *, xlabel: str | Sequence[str] = "x", ylabel: str = "y", **look: Any
     ) -> "Figure":
         """Draw the function, the network and the error.
 
         `ax` is a Matplotlib Axes for the curves alone, or a pair for the curves and the error.
+        With a label, a colour or features, it is drawn as any other fit.
         """
+        if look:
+            return super().plot(ax, xlabel=xlabel, ylabel=ylabel, **look)
         from ogive.pictures.approximation import draw_approximation
 
         assert self.samples is not None

@@ -10,13 +10,14 @@ from numpy.typing import NDArray
 
 from ogive.extras import needs
 from ogive.fitting.result import Fit
+from ogive.inference.features import Direction
+from ogive.reports.table import columns
 from ogive.reports.warnings import in_words
-from ogive.results.many import PER_UNIT, BatchResult
+from ogive.results.many import BatchResult
 from ogive.solvers.status import Status
 
 if TYPE_CHECKING:
     import pandas
-SUMMARY = ("status", "ok", "points", "units", "rmse", "is_approximation")
 
 
 class Fits(BatchResult):
@@ -52,7 +53,7 @@ class Fits(BatchResult):
         """For each curve, a list of what is wrong with its fit. It is empty for a good fit."""
         return self.by_verdict(lambda verdict: in_words(verdict.caveats), object)
 
-    def to_pandas(self) -> "pandas.DataFrame":
+    def to_pandas(self, direction: Direction = None) -> "pandas.DataFrame":
         """A row for each curve, with the columns that `ogive batch` writes."""
         with needs("pandas", "to_pandas"):
             import pandas
@@ -60,33 +61,4 @@ class Fits(BatchResult):
         index: Any = pandas.RangeIndex(len(self._batch), name="curve")
         if len(self.shape) > 1:
             index = pandas.MultiIndex.from_product([range(n) for n in self.shape])
-        return pandas.DataFrame(columns(self), index=index)
-
-
-def columns(fits: BatchResult) -> dict[str, NDArray[Any]]:
-    """The columns by name. Unless one unit was asked for, a unit's names end in its number."""
-    table = {name: getattr(fits, name) for name in SUMMARY}
-    table["warnings"] = fits.by_verdict(
-        lambda verdict: "; ".join(caveat.code for caveat in verdict.caveats), object
-    )
-    later, ends = {"noise": fits.noise}, midpoint_ends(fits)
-    names, most = fits.names, fits.height.shape[-1]
-    for name in names:
-        if name not in PER_UNIT:
-            table[name], table[f"{name}_stderr"] = getattr(fits, name), getattr(fits.stderr, name)
-    for unit in range(most):
-        for name in filter(PER_UNIT.__contains__, names):
-            label = f"{name}_{unit + 1}" if most > 1 or fits.is_size_chosen else name
-            table[label] = np.array(getattr(fits, name)[..., unit])
-            if name != "height":  # A flat curve has no step to place.
-                table[label][fits.status == "flat"] = None
-            table[f"{label}_stderr"] = getattr(fits.stderr, name)[..., unit]
-            for end, values in ends.items() if name == "midpoint" else ():
-                later[f"{label}_{end}"] = np.where(fits.status == "flat", np.nan, values[..., unit])
-    return {name: column.ravel() for name, column in (table | later).items()}
-
-
-def midpoint_ends(fits: BatchResult) -> dict[str, NDArray[Any]]:
-    """On a logarithmic axis, where value ± error may go below zero."""
-    is_log = fits.axis.scale == "log"
-    return dict(zip(["lower", "upper"], fits.midpoint_interval(), strict=True)) if is_log else {}
+        return pandas.DataFrame(columns(self, direction), index=index)

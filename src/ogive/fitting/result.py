@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
+from ogive.inference.features import Direction
 from ogive.reports.document import save_fit
 from ogive.reports.summary import Summary, summarise
 from ogive.reports.warnings import FitWarning, in_words
@@ -27,27 +28,36 @@ class Fit(FitResult):
         """What is wrong and what to do, as texts with a `code` and `units`. A good fit has none."""
         return in_words(self.assessment.verdict.caveats)
 
-    def summary(self) -> Summary:
-        """The units with their errors, the formula and the verdict: text that notebooks lay out."""
-        return summarise(self)
+    def summary(self, direction: Direction = None) -> Summary:
+        """The features, the units, the formula and the verdict: text that notebooks lay out."""
+        return summarise(self, direction)
 
     def plot(
-        self, ax: Any = None, *, xlabel: str | Sequence[str] = "x", ylabel: str = "y"
+        self,
+        ax: Any = None,
+        *,
+        xlabel: str | Sequence[str] = "x",
+        ylabel: str = "y",
+        label: str | None = None,
+        color: Any = None,
+        features: bool | Literal["rise", "fall"] = True,
     ) -> "Figure":
-        """Draw the data, the curve with its band, the single units and the residuals.
+        """Draw the data, the curve with its band and features, the single units and the residuals.
 
         `ax` is a Matplotlib Axes for the curve alone, or a pair for the curve and the residuals.
+        Fits that are drawn on one Axes share it, each in its own `color` and under its `label`.
+        `features` is False for no marks, or "rise" or "fall" for those of such a change.
 
         With several inputs, draw predicted against measured, and each input's effect. `xlabel` is
         then a name for each input, and `ax` one Axes, or one more for each input.
         """
         from ogive.pictures.effects import draw_effects  # Matplotlib is slow to import.
-        from ogive.pictures.fit import draw_fit
+        from ogive.pictures.fit import Look, draw_fit
 
         if self.network.inputs > 1:
             return draw_effects(self.network, self.samples, ax, xlabel, ylabel)
-        label = xlabel if isinstance(xlabel, str) else ", ".join(xlabel)
-        return draw_fit(self, ax, label, ylabel)
+        xlabel = xlabel if isinstance(xlabel, str) else ", ".join(xlabel)
+        return draw_fit(self, ax, xlabel, ylabel, Look(label and str(label), color, features))
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a JSON file that `ogive.load` reads back. It holds up to 10,000 samples too."""

@@ -2,38 +2,63 @@
 
 import numpy as np
 
+from ogive.inference.evidence import Evidence
+from ogive.inference.uncertainty import lengths
 from ogive.model.arrays import Array
 from ogive.model.sigmoid_sum import Parameters
-from ogive.solvers.curves import Curves
-from ogive.solvers.departure import Departure, can_guide
-from ogive.solvers.rounds import ONE_CURVE
+from ogive.solvers.departure import CLIFF, Departure, can_guide
 
-_NONE = np.empty((0, 3))
+_NONE = np.empty((0, 4))
 _NOISE = 2.0  # So many deviations of a departure may be the guide's own noise.
 _PINNED = 100.0  # A departure of more of the network's standard errors is the guide's fault.
 _OF_BULGE = 0.5  # A corner bulges twice as far as a cubic: that is two such standard errors.
+# A step may lie anywhere in its gap if that spans so many widths, and the width is so uncertain.
+# So may any that is a cliff in even the least gap.
+_JUMP, _BLUR = 4.0, 0.7
 
 
-def gap_errors(
-    curves: Curves, parameters: Parameters, error: float, spent: float, is_guided: bool = False
-) -> Array:
-    """The ends of each gap, and a further standard error in its middle. `error` is the noise."""
-    (stats,) = curves.stats
-    if not (can_guide(curves.stats).item() and np.isfinite(error)):
+def gap_errors(evidence: Evidence, error: Array, is_guided: bool = False) -> Array:
+    """A further standard error in the middle of each gap. `error` is the noise, in scales of y."""
+    curves, found = evidence.curves, np.zeros(np.diff(evidence.u).shape)
+    if len(rows := np.flatnonzero(can_guide(curves.stats) & np.isfinite(error))):
+        parameters = Parameters(*(each[rows] for each in evidence.parameters))
+        departure = Departure(curves, rows, parameters, error[rows], evidence.spent)
+        explained = np.maximum(_NOISE * departure.noise, departure.at_samples)[:, None]
+        further = np.sqrt(np.maximum(departure.distance**2 - explained**2, 0.0))
+        if is_guided:  # Such a network is as uncertain as its guide.
+            stderr = np.fmin(departure.guide.stderr, _local_limit(departure))
+            further = np.hypot(further, np.hypot(stderr, _OF_BULGE * departure.bulge))
+        else:
+            further[departure.is_plain] = 0.0
+            if len(some := np.flatnonzero(further.any(axis=1))):
+                further[some] /= 1 + further[some] / (_PINNED * departure.own_stderr(some))
+        # The guide leaves out a dose of zero, whose gap comes first.
+        has_zero = curves.stats["zero_doses"][rows, None] > 0
+        found[rows] = np.where(has_zero, np.roll(further, 1, axis=1), further)
+    return np.asarray(found * curves.stats["scale"][:, None])
+
+
+def listed_gaps(evidence: Evidence, band_root: Array, errors: Array | None = None) -> Array:
+    """Rows of a curve, the ends of one of its gaps, and the further error there, in order.
+
+    To the `errors` of each gap come those of jumps, which the linearised model cannot move.
+    """
+    (weight, bias, height, _, _), units, u = evidence.parameters, evidence.units, evidence.u
+    is_blurred = lengths(band_root[:, :units]) > _BLUR * abs(weight)
+    is_blurred |= abs(weight) * evidence.stats["gap"][:, None] > CLIFF
+    rows = np.flatnonzero(
+        is_blurred.any(axis=1) | (False if errors is None else errors.any(axis=1))
+    )
+    if not len(rows):
         return _NONE
-    departure = Departure(curves, ONE_CURVE, parameters, np.array([error / stats["scale"]]), spent)
-    if departure.is_plain[0] and not is_guided:
-        return _NONE
-    explained = np.maximum(_NOISE * departure.noise, departure.at_samples)
-    further = np.sqrt(np.maximum(departure.distance**2 - explained**2, 0.0))
-    if is_guided:  # Such a network is as uncertain as its guide.
-        stderr = np.fmin(departure.guide.stderr, _local_limit(departure))
-        further = np.hypot(further, np.hypot(stderr, _OF_BULGE * departure.bulge))
-    elif further.any():
-        further /= 1 + further / (_PINNED * departure.own_stderr())
-    u = departure.guide.u[0, : stats["places"] - stats["zero_doses"]]
-    gaps = np.column_stack([u[:-1], u[1:], further[0, : len(u) - 1] * stats["scale"]])
-    return gaps if gaps[:, 2].any() and np.isfinite(gaps).all() else _NONE
+    u = np.maximum(u[rows], evidence.low[rows])
+    left, right, midpoint = u[:, :-1], u[:, 1:], (-bias / weight)[rows, :, None]
+    is_jump = (left[:, None] < midpoint) & (midpoint <= right[:, None]) & is_blurred[rows, :, None]
+    is_jump &= (right - left)[:, None] * abs(weight[rows, :, None]) > _JUMP
+    found = abs(np.sum(is_jump * height[rows, :, None], axis=1)) / 2
+    found = found if errors is None else np.fmax(found, errors[rows])
+    curve, gap = np.nonzero((found > 0) & (found < np.inf) & (left < right))
+    return np.column_stack([rows[curve], *(each[curve, gap] for each in (left, right, found))])
 
 
 def _local_limit(departure: Departure) -> Array:

@@ -50,10 +50,10 @@ class _Findings(NamedTuple):
 
 @np.errstate(all="ignore")
 def verdicts(
-    evidence: Evidence, code: Rows, axis: Axis, is_size_chosen: bool, is_smoother: bool = False
+    evidence: Evidence, code: Rows, axis: Axis, is_smoother: bool = False
 ) -> tuple[list[Verdict], Rows]:
     """The distinct verdicts, and which one each curve has."""
-    findings = _check(evidence, axis, is_size_chosen)
+    findings = _check(evidence, axis)
     flags = np.hstack([findings[0], *(each for some in findings[1:] for each in some.values())])
     keys = np.column_stack([np.packbits(flags, axis=1), code.astype(np.uint8)])
     keys = np.ascontiguousarray(keys).view(f"S{keys.shape[1]}")[:, 0]
@@ -85,7 +85,7 @@ def _verdict(findings: _Findings, row: int, status: Status, is_smoother: bool) -
     return Verdict(tuple(caveats), is_approximation or is_smoother, frozenset(unknown))
 
 
-def _check(evidence: Evidence, axis: Axis, is_size_chosen: bool) -> _Findings:
+def _check(evidence: Evidence, axis: Axis) -> _Findings:
     units, (concerns, unknown) = evidence.units, _check_units(evidence)
     error = np.sqrt(evidence.variance)
     has_structure = _has_structure(evidence) & (error > _ROUNDINGS * evidence.stats["rounding"])
@@ -93,7 +93,7 @@ def _check(evidence: Evidence, axis: Axis, is_size_chosen: bool) -> _Findings:
     is_precise = (error < limit) & (evidence.y_range[:, 0] > 0)
     tangled = np.any(list(concerns.values()), axis=0).sum(axis=1)
     is_approximation = is_precise & ((tangled > 0) | has_structure)
-    if is_size_chosen and units >= 2:  # Each unit is needed, though not as a step.
+    if evidence.is_size_chosen and units >= 2:  # Each unit is needed, though not as a step.
         is_vague = np.any(list(concerns.values()), axis=0) & ~concerns[Concern.NARROW]
         is_approximation |= (is_vague & _overlaps(evidence)).any(axis=1) & (error < _CLEAR)
         is_approximation |= (2 * is_vague.sum(axis=1) > units) & (units >= 3)
@@ -103,7 +103,7 @@ def _check(evidence: Evidence, axis: Axis, is_size_chosen: bool) -> _Findings:
         concerns[name] = flags & ~is_moot[:, None]
     has_structure &= ~is_precise & (error > _VERY_PRECISE)
     # Where drift was stated, or has won against further units, the errors allow for it.
-    if is_size_chosen or evidence.laws["kind"][0] == "correlated":
+    if evidence.is_size_chosen or evidence.laws["kind"][0] == "correlated":
         has_structure &= evidence.kind != "correlated"
     concerns = {Concern.TOO_FEW_UNITS: has_structure[:, None], **concerns}
     # The wrong axis causes those concerns, and their advice would lead astray.
@@ -196,7 +196,8 @@ def _above(u: Array, level: Array) -> Array:
 def _explained(evidence: Evidence) -> Array:
     """The squares that the fit removes from those about the mean."""
     weight = np.square(evidence.root_weight * evidence.stats["scale"][:, None])
-    y = (evidence.y - evidence.stats["least"][:, None]) / evidence.stats["scale"][:, None]
+    y = np.asfortranarray(evidence.curves.y)
+    y = (y - evidence.stats["least"][:, None]) / evidence.stats["scale"][:, None]
     y -= (np.einsum("ij,ij->i", weight, y) / weight.sum(axis=1))[:, None]
     return np.asarray(np.einsum("ij,ij,ij->i", weight, y, y) - evidence.squares)
 

@@ -10,7 +10,7 @@ from ogive.solvers.curves import ROOT_WEIGHT, Curves, U
 from ogive.solvers.layout import Layout
 from ogive.solvers.many.kernels.bundle import CHANGE, SPARE, TRIAL, Bundle, orthogonalise
 
-_FREE, _TURNS, _PRIOR = range(3)
+_FREE, _TURNS = range(2)
 _RANK_TOLERANCE = 1e-14  # A column this close to the span of the others is lost in rounding.
 
 
@@ -19,6 +19,7 @@ def linearise(
     curves: Curves,
     layout: Layout,
     kinds: Array,
+    priors: Array,
     points: Array,
     bundle: Bundle,
     roots: Array,
@@ -27,9 +28,9 @@ def linearise(
     """For each point, whose positions are biases, a root of the covariance under unit noise.
 
     A unit moves by the logarithm of its weight, and by a shift of its argument. `kinds` says of
-    each entry whether it is free, whether it turns about a midpoint, and the root of a prior's
-    precision. For that, the bundle needs a further place for each entry. Without it, a root's row
-    is infinite where the data leave an entry open. Unless empty, `bases` gets the columns of Q.
+    each entry whether it is free, and whether it turns about a midpoint. `priors` holds the roots
+    of their precisions, for which the bundle needs a further place each. If it is empty, a root's
+    row is infinite where the data leave an entry open. Unless empty, `bases` gets the columns of Q.
     """
     samples, _, matrices, vectors, _ = bundle
     size, places, triangle, inverse = layout.size, curves.table.shape[2], matrices[0], matrices[1]
@@ -46,7 +47,10 @@ def linearise(
                 vectors[CHANGE, j, each] = kinds[_FREE, j]
             for j in range(1, layout.terms):  # The slope's column could overflow when squared.
                 vectors[CHANGE, j, each] *= stats["scale"] / (stats["high"] - stats["low"])
-        _fill_columns(layout, kinds, bundle, places)
+        _fill_columns(layout, kinds, bundle)
+        for each in range(filled if len(priors) else 0):
+            for j in range(size):
+                bundle.columns[j, places + j, each] = priors[first + each, j]
         orthogonalise(bundle, size, size, _RANK_TOLERANCE)
         for each in range(filled if len(bases) else 0):
             for j in range(size):
@@ -68,7 +72,7 @@ def linearise(
 
 
 @merged
-def _fill_columns(layout: Layout, kinds: Array, bundle: Bundle, places: int) -> None:
+def _fill_columns(layout: Layout, kinds: Array, bundle: Bundle) -> None:
     terms, units, first_weight, first_position, _ = layout
     samples, columns, _, vectors, _ = bundle
     for i in range(samples.shape[1]):
@@ -83,5 +87,3 @@ def _fill_columns(layout: Layout, kinds: Array, bundle: Bundle, places: int) -> 
             put(columns, terms + k, i, value)
             put(columns, first_weight + k, i, shift * (z + bias * kinds[_TURNS, first_weight + k]))
             put(columns, first_position + k, i, shift)
-        if i >= places:
-            put(columns, i - places, i, spread(kinds[_PRIOR, i - places]))

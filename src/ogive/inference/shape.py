@@ -3,35 +3,35 @@
 import numpy as np
 
 from ogive.inference.evidence import NOISY, Evidence
-from ogive.inference.uncertainty import skews
+from ogive.inference.linearised import SKEWS
 from ogive.model.arrays import Array
-from ogive.model.sigmoid_sum import SigmoidSum
+from ogive.model.calculus import sigmoid_derivative
 
-_SPREADS = 0.5, 0.5  # Of σ″ and σ‴, in heights. A Gompertz step has about this much of each.
+_SPREAD = 0.5  # Of σ″ and σ‴, in heights. A Gompertz step has about this much of each.
 _ODDS = 0.3  # That a step is skewed at all, before any data.
 _MOST_UNITS = 12  # More units can draw any skew themselves.
 
 
-def with_skews(
-    evidence: Evidence, network: SigmoidSum, band_root: Array, root: Array, basis: Array
-) -> Array:
-    """Extend a band's root by rows for the skews. `root` is that which gives the `basis`."""
-    variance = (
-        np.mean(evidence.mixing[0] ** 2) * len(basis)
-        if len(evidence.doubted)
-        else evidence.effective[0] ** 2
-    )
-    if not (0 < network.units <= _MOST_UNITS and NOISY**2 < variance < np.inf):
+def with_skews(evidence: Evidence, band_root: Array, root: Array, basis: Array) -> Array:
+    """Extend the bands' roots by rows for the skews. `root` is that which gives the `basis`."""
+    variance = evidence.effective**2
+    if len(evidence.doubted):
+        variance[evidence.doubted] = np.sum(evidence.mixing**2, axis=(1, 2)) / basis.shape[1]
+    is_noisy = (variance > NOISY**2) & (variance < np.inf)
+    if not (0 < evidence.units <= _MOST_UNITS and is_noisy.any()):
         return band_root
-    spreads = np.repeat(_SPREADS, network.units)
-    columns = skews(network.centred, evidence.u[0]) * evidence.root_weight[0, :, None] * spreads
+    weight, bias, height = (each[..., None] for each in evidence.parameters[:3])
+    z, size = weight * evidence.u[:, None] + bias, _SPREAD * height * evidence.root_weight[:, None]
+    columns = np.hstack([size * sigmoid_derivative(z, order) for order in SKEWS]).mT
     absorbed = basis @ columns  # The fit has taken this part up in its own parameters.
-    left = (columns - basis.T @ absorbed) / np.sqrt(variance)
-    values, vectors = np.linalg.eigh(np.nan_to_num(left.T @ left))
-    precision = 1 + np.maximum(values, 0)
-    mean = evidence.residual[0] @ left @ vectors / np.sqrt(variance) / precision
-    against = np.exp(np.sum(np.log(precision) - precision * mean**2) / 2)
-    moments = np.column_stack([vectors / np.sqrt(precision), vectors @ mean])
+    deviation = np.sqrt(variance)[:, None, None]
+    left = (columns - basis.mT @ absorbed) / deviation
+    values, vectors = np.linalg.eigh(np.nan_to_num(left.mT @ left))
+    precision = 1 + np.maximum(values[:, None], 0)
+    mean = evidence.misfit.residual[:, None] @ left @ vectors / deviation / precision
+    against = np.exp(np.sum(np.log(precision) - precision * mean**2, axis=2, keepdims=True) / 2)
+    moments = np.concatenate([vectors / np.sqrt(precision), vectors @ mean.mT], axis=2)
     moments *= np.sqrt(_ODDS / (_ODDS + against))
-    further = np.vstack([root @ absorbed, -np.diag(spreads)]) @ moments
-    return np.hstack([np.pad(band_root, ((0, len(spreads)), (0, 0))), further])
+    further = np.hstack([root @ absorbed @ moments, -_SPREAD * moments])
+    band_root = np.hstack([band_root, np.zeros((len(root), moments.shape[1], root.shape[2]))])
+    return np.concatenate([band_root, np.where(is_noisy[:, None, None], further, 0.0)], axis=2)

@@ -37,9 +37,19 @@ class NoiseLaw(NamedTuple):
     unit: float = 1.0
     profile: tuple[float, ...] = (1.0, 0.0, 0.0, 0.0)
     """Times 1, |s|, s and s² for s = f / unit, these sum to the variance over that of `noise`."""
+    sigma_profile: tuple[float, ...] = (1.0, 0.0, 0.0, 0.0)
+    """The same for what `sigma` says of each level of the curve."""
 
     def deviation(self, values: Array) -> Array:
-        s, (constant, size, level, square) = values / self.unit, self.profile
+        """Of an observation of average weight at each value of the curve, relative to `noise`."""
+        return self._along(self.profile, values)
+
+    def deviation_with_sigma(self, values: Array) -> Array:
+        """The same for an observation that is weighted like the samples at that value."""
+        return self.deviation(values) * self._along(self.sigma_profile, values)
+
+    def _along(self, profile: tuple[float, ...], values: Array) -> Array:
+        s, (constant, size, level, square) = values / self.unit, profile
         with np.errstate(all="ignore"):
             return np.sqrt(np.fmax(constant + size * abs(s) + (level + square * s) * s, 0.0))
 
@@ -58,12 +68,7 @@ class Uncertainty(NamedTuple):
     freedom: float  # For Student's t. Infinite if the noise is known.
     law: NoiseLaw = NoiseLaw()
     gaps: Array = np.empty((0, 3))  # The ends of a gap, and the further error in its middle.
-
-
-def skews(parameters: Parameters, u: Array) -> Array:
-    """Two ways in which each step may differ from the logistic one, with a row for each point."""
-    z = np.outer(u, parameters.weight) + parameters.bias
-    return np.hstack([parameters.height * sigmoid_derivative(z, order) for order in (2, 3)])
+    least_dose: float | None = None  # The least u above a dose of zero, if the data hold one.
 
 
 def jacobian(parameters: Parameters, u: Array) -> Array:
@@ -84,19 +89,21 @@ def covariance_root(
 ) -> Array:
     """For noise of one scale of y. The rows are those of `Uncertainty`, and then the midpoints.
 
-    `prior` is the root of a precision for each of the solver's coordinates. Infinity fixes one.
+    `prior` is the root of a precision for each of the solver's coordinates, perhaps with a row for
+    each curve. Infinity fixes a coordinate.
     `basis`, of shape (curves, coordinates, places), gets the weighted Jacobian times the root.
     """
     (weight, bias, height, *baseline), units = parameters, parameters.bias.shape[1]
     layout, turns = Layout.of(constraints.terms, units), ~constraints.is_anchored(units)
-    kinds = np.zeros((3, layout.size))
+    kinds, priors = np.zeros((2, layout.size)), np.empty((0, 0))
     kinds[0], kinds[1, layout.weights] = constraints.free(units), turns
     if prior is not None:
-        kinds[0], kinds[2] = kinds[0] * (prior < np.inf), np.nan_to_num(prior, posinf=0.0)
+        kinds[0] *= np.atleast_2d(prior)[0] < np.inf
+        priors = np.where(kinds[0], prior, np.zeros((len(bias), layout.size)))
     points = layout.join(np.transpose(baseline[layout.baseline]), height, weight, bias)
     bundle = new_bundle(layout.size, curves.u.shape[1] + (prior is not None) * layout.size)
     root = np.zeros((len(points), layout.size + 1, layout.size))  # The last row stays 0.
-    linearise(curves, layout, kinds, np.ascontiguousarray(points), bundle, root, basis)
+    linearise(curves, layout, kinds, priors, np.ascontiguousarray(points), bundle, root, basis)
     turn, shift, turns = root[:, layout.weights], root[:, layout.positions], turns[:, None]
     turned, slope = _times(bias[..., None], turn), 1 if constraints.linear else -1
     rows = weight[..., None] * turn, _times(turns, turned) + shift, root[:, layout.heights]

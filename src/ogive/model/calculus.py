@@ -20,7 +20,12 @@ SATURATED = 745.0  # Beyond this |z|, the distance of σ(z) from its limit under
 
 def sigmoid_derivative(z: ArrayLike, order: int) -> Array:
     """σ⁽ᵒʳᵈᵉʳ⁾(z), in the shape of z, with full relative precision in both tails."""
-    return derivative(_SIGMOID, order)(z)
+    return _of_sigmoid(order)(z)
+
+
+@functools.cache
+def _of_sigmoid(order: int) -> Callable[[ArrayLike], Array]:
+    return derivative(_SIGMOID, order)
 
 
 @functools.cache

@@ -55,8 +55,9 @@ def draw_dots(ax: Axes, x: Any, y: Any, **style: Any) -> None:
     """Samples, the smaller the more there are."""
     shown, is_dense = thinned(len(x)), len(x) > 1000
     size = 1.5 if is_dense else 3 if len(x) > 60 else 4.5
-    dots: Any = {"color": DATA, "alpha": 0.7, "markersize": size, "markeredgewidth": 0} | style
-    ax.plot(x[shown], y[shown], "o", rasterized=is_dense, **dots)
+    dots: Any = {"color": DATA, "alpha": 0.7, "markersize": size, "markeredgewidth": 0}
+    dots |= {"marker": "o"} | style
+    ax.plot(x[shown], y[shown], linestyle="", rasterized=is_dense, **dots)
 
 
 def check_picture_name(path: str | PathLike[str]) -> None:

@@ -58,10 +58,12 @@ def read_fit(kind: type[FitResult], document: dict[str, Any], network: Network) 
         raise ValueError("an error cannot be negative")
     score = Score(points, gaps, outliers, rmse, max_error)
     uncertainty = _read_uncertainty(section["uncertainty"], network)
-    assessment = Assessment(uncertainty, _read_verdict(section, network))
     if (section["is_function"] and "samples" not in section) or network.domain is None:
         raise ValueError("a fit needs a domain, and that of a function its samples too")
     data = _read_samples(section["samples"], network, score) if "samples" in section else ()
+    if data:  # Not every file states this beside its samples.
+        uncertainty = uncertainty._replace(least_dose=data[0].least_dose)
+    assessment = Assessment(uncertainty, _read_verdict(section, network))
     return kind(network, Status(section["status"]), score, assessment, *data)
 
 
@@ -101,17 +103,17 @@ def _read_uncertainty(entries: dict[str, Any], network: Network) -> Uncertainty:
         freedom,
         _read_law(entries["law"]),
         gaps,
+        None if (least := entries.get("least_dose")) is None else _number(least, "least_dose"),
     )
 
 
 def _read_law(entries: dict[str, Any]) -> NoiseLaw:
     if entries["kind"] not in ("none", "binomial", *LAWS["kind"]):
         raise ValueError(f"{entries['kind']!r:.40} is no kind of noise")
-    figures = (_number(entries[name], name) for name in ("correlation", "unit"))
-    profile = tuple(_shaped(entries["profile"], (4,), "profile").tolist())
-    return NoiseLaw(
-        entries["kind"], bool(entries["is_given"]), next(figures), next(figures), profile
-    )
+    correlation, unit = (_number(entries[name], name) for name in ("correlation", "unit"))
+    names = [name for name in ("profile", "sigma_profile") if name in entries]
+    profiles = {name: tuple(_shaped(entries[name], (4,), name).tolist()) for name in names}
+    return NoiseLaw(entries["kind"], bool(entries["is_given"]), correlation, unit, **profiles)
 
 
 def _read_verdict(section: dict[str, Any], network: Network) -> Verdict:

@@ -9,16 +9,27 @@ from typing import Any, Self
 import numpy as np
 
 from ogive.formulas.formula import formula_text
+from ogive.inference.features import Direction, Estimate
 from ogive.network import Network
 from ogive.reports.warnings import in_words
-from ogive.results.fit import FitResult
+from ogive.results.fit import FitResult, NoiseFound
 
 Table = list[list[str]]
 
 _UNKNOWN = "not determined"
 _WIDTH = 96
-_MOST_ROWS = 60
-_FEW_UNITS = 6  # With more in an approximation, errors would only crowd the table.
+_MOST_ROWS, _MOST_TERMS = 24, 20  # More units than these would fill the screen.
+_FEW_UNITS = 6  # Of exact data, so many are listed even if they mean nothing alone.
+_MEANINGS = {
+    "start": "the level at which it begins",
+    "peak": "the level at which it ends",
+    "x_half": "halfway between them",
+    "rate": "the steepest slope",
+    "x_rate": "where that is",
+    "x_lag": "where its tangent meets the start",
+    "x_bend": "the sharpest bend before it",
+    "area": "the integral over all the data",
+}
 
 
 class Formula(str):
@@ -43,18 +54,26 @@ class Summary(str):
         return f"<div>{''.join(map(_as_html, self._parts))}</div>"
 
 
-def summarise(fit: FitResult) -> Summary:
+def summarise(fit: FitResult, direction: Direction = None) -> Summary:
     network, verdict = fit.network, fit.assessment.verdict
-    parts: list[str | Table] = [f"{_headline(fit)}\n{_noise_line(fit)}"]
+    is_weighted = fit.samples is not None and fit.samples.noise.sigma is not None
+    parts: list[str | Table] = [f"{_headline(fit)}\n{noise_line(fit.noise, is_weighted)}"]
+    if network.inputs == 1 and (
+        direction or (fit.noise != "none" and np.isfinite(fit.noise.deviation))
+    ):
+        parts += _feature_table(fit, direction)
     if verdict.is_approximation:
         parts.append("Use the curve as a whole: single units carry no meaning here.")
     if network.inputs == 1:
-        if 0 < network.units <= _MOST_ROWS:
-            parts.append(_unit_table(fit))
+        most = _FEW_UNITS * (fit.noise == "none") if verdict.is_approximation else _MOST_ROWS
+        if 0 < network.units <= most:
+            parts.append(unit_table(fit))
         if not verdict.is_approximation:
-            parts.append(_baseline_table(fit))
-    if network.weight.size <= 4 * _MOST_ROWS:
+            parts.append(baseline_table(fit))
+    if network.units <= _MOST_TERMS and network.weight.size <= 4 * _MOST_TERMS:
         parts.append(Formula(f"f(x) = {formula(fit)}"))
+    else:
+        parts.append("The formula is long: network.export and `ogive export` write it out.")
     if network.inputs == 1 and network.domain is not None:
         parts.append(_axis_note(network, *map(show_x, network.domain)))
     parts += in_words(verdict.caveats) if verdict.caveats else ["No warnings."]
@@ -81,8 +100,7 @@ def _headline(fit: FitResult) -> str:
     )
 
 
-def _noise_line(fit: FitResult) -> str:
-    noise, is_weighted = fit.noise, fit.samples is not None and fit.samples.noise.sigma is not None
+def noise_line(noise: NoiseFound, is_weighted: bool) -> str:
     if not np.isfinite(noise.deviation):
         return "Noise: unknown, as no point is left over to show it."
     size = f"standard deviation {noise.deviation:.2g}"
@@ -98,7 +116,22 @@ def _noise_line(fit: FitResult) -> str:
     return f"Noise{' (given)' * noise.is_given}: {words[noise]}."
 
 
-def _unit_table(fit: FitResult) -> Table:
+def _feature_table(fit: FitResult, direction: Direction) -> list[Table]:
+    """There is none for a curve without a change."""
+    features, scale = fit.features(direction=direction), fit.network.axis.scale
+    if not abs(features.rate.value) > 0:
+        return []
+    per = {"log": ", per unit of log(x)", "date": ", per day"}.get(scale, "")
+    rows = [[f"main {'rise' if features.rate.value > 0 else 'fall'}", "value", "95% interval", ""]]
+    for name, meaning in _MEANINGS.items():
+        is_dose = scale == "log" and name.startswith("x_")
+        rows.append(
+            [name, *with_interval(features[name], is_dose), meaning + per * (name == "rate")]
+        )
+    return [rows]
+
+
+def unit_table(fit: FitResult) -> Table:
     network, verdict = fit.network, fit.assessment.verdict
     names = ["midpoint", "width", "height"]
     rows = [["unit", *names]]
@@ -106,12 +139,13 @@ def _unit_table(fit: FitResult) -> Table:
         row, is_abrupt = [str(unit + 1)], ("width", unit) in verdict.unknown
         for name in names:
             value, error = getattr(network, name)[unit], getattr(fit.stderr, name)[unit]
-            if verdict.is_approximation and (network.units > _FEW_UNITS or fit.noise == "none"):
+            if verdict.is_approximation and fit.noise == "none":
                 row.append(show_x(value))
             elif name == "midpoint" and is_abrupt and error > network.width[unit]:
                 row.append(f"near {show_x(value, 3)}")
             elif name == "midpoint" and network.axis.scale == "log" and 1e-13 * value < error:
-                row.append(_with_ends(value, *(each[unit] for each in fit.midpoint_interval())))
+                ends = (each[unit] for each in fit.midpoint_interval())
+                row.append("{} ({})".format(*with_interval(Estimate(value, *ends), True)))
             else:
                 row.append(with_error(value, error, (name, unit) in verdict.unknown))
         rows.append(row)
@@ -129,7 +163,7 @@ def _unit_table(fit: FitResult) -> Table:
     return rows
 
 
-def _baseline_table(fit: FitResult) -> Table:
+def baseline_table(fit: FitResult) -> Table:
     network, is_unknown = fit.network, ("offset", 0) in fit.assessment.verdict.unknown
     rows = [["offset", with_error(network.offset, fit.stderr.offset, is_unknown)]]
     if network.slope or fit.stderr.slope:
@@ -164,9 +198,34 @@ def show_x(value: Any, digits: int = 6) -> str:
     return f"{value:.{max(digits, whole + 1)}g}"
 
 
-def _with_ends(value: float, lower: float, upper: float) -> str:
-    digits = max(3, 2 - math.floor(math.log10(min((upper - lower) / value, 1.0))))
-    return f"{show_x(value, digits)} ({show_x(lower, digits)} to {show_x(upper, digits)})"
+@np.errstate(all="ignore")
+def with_interval(estimate: Estimate, is_dose: bool = False) -> tuple[str, str]:
+    """The value and its interval, with digits enough to tell them apart. A dose of 0 is open."""
+    value, lower, upper = estimate
+    has_lower, has_upper = np.isfinite(lower) and (not is_dose or lower > 0), np.isfinite(upper)
+    reach = min(
+        value - lower if has_lower else upper - value, upper - value if has_upper else value - lower
+    )
+    if isinstance(value, np.datetime64):
+        unit = "datetime64[D]" if not reach < np.timedelta64(1, "D") else "datetime64[s]"
+        shown = [show_x(each.astype(unit)) for each in estimate]
+    elif not (has_lower or has_upper) or not 0 < reach < np.inf:
+        shown = [show_x(each, 6 if reach == 0 else 3) for each in estimate]
+    elif is_dose or not 1e-6 < reach < 1e6:
+        digits = min(max(3, 2 + math.ceil(math.log10(abs(value) / reach + 1e-3))), 13)
+        shown = [f"{each:.{digits}g}" for each in estimate]
+    else:
+        shown = [f"{each:z.{max(1 - math.floor(math.log10(reach)), 0)}f}" for each in estimate]
+    words = ["{} to {}", "at least {0}", "at most {1}", _UNKNOWN][
+        2 * (not has_lower) + (not has_upper)
+    ]
+    return shown[0], words.format(*shown[1:])
+
+
+def beyond_in_words(lower: Any, upper: Any, scale: str) -> str:
+    """For the interval of a level that is not reached within the data."""
+    below, above = ("lowest dose", "top dose") if scale == "log" else ("first x", "last x")
+    return f"< {below}" if np.isfinite(upper) else f"> {above}" if np.isfinite(lower) else ""
 
 
 def with_error(value: Any, error: float, is_unknown: bool = False) -> str:
@@ -201,7 +260,7 @@ def _as_html(part: str | Table) -> str:
         return f"<p><code>{html.escape(part)}</code></p>"
     if isinstance(part, str):
         return "<p>{}</p>".format(html.escape(part).replace("\n", "<br>"))
-    tags = ["th" if part[0][0] == "unit" else "td"] + ["td"] * (len(part) - 1)
+    tags = ["td" if part[0][0] == "offset" else "th"] + ["td"] * (len(part) - 1)
     rows = (
         "".join(f'<{tag} style="text-align:left">{html.escape(cell)}</{tag}>' for cell in row)
         for row, tag in zip(part, tags, strict=True)

@@ -57,17 +57,17 @@ def in_words(caveats: Iterable[Caveat]) -> list[FitWarning]:
 
 def _sentence(caveat: Caveat) -> str:
     is_plural = len(caveat.units) > 1
-    units = f"unit{'s' * is_plural} {_listed(unit + 1 for unit in caveat.units)}"
+    units = f"unit{'s' * is_plural} {listed(unit + 1 for unit in caveat.units)}"
     advice = _ADVICE[caveat.code, caveat.cause].format(
         units=units,
         of_units=f" of {units}" if caveat.units else "",
-        names=_listed(caveat.names),
+        names=listed(caveat.names),
         its="their" if is_plural else "its",
         s="" if is_plural else "s",
     )
     return f"{caveat.code.capitalize()}: {advice}"
 
 
-def _listed(words: Iterable[Any]) -> str:
+def listed(words: Iterable[Any]) -> str:
     *others, last = list(map(str, words)) or [""]
     return f"{', '.join(others)} and {last}" if others else last

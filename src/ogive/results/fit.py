@@ -10,8 +10,19 @@ from numpy.typing import ArrayLike
 
 from ogive.inference import bands
 from ogive.inference.assessment import Assessment, assess
-from ogive.inference.uncertainty import StandardErrors, root_at_zero
-from ogive.model.arrays import Array, Rows
+from ogive.inference.crossings import (
+    Crossing,
+    interval,
+    level_to_reach,
+    read_goal,
+    unknowns,
+    with_exact_ends,
+)
+from ogive.inference.features import Direction, Features, read_direction, read_features
+from ogive.inference.linearised import Linearised
+from ogive.inference.uncertainty import NoiseLaw, StandardErrors, root_at_zero
+from ogive.model.arrays import Array, Rows, as_floats, finite_floats
+from ogive.model.sigmoid_sum import SigmoidSum
 from ogive.network import Network
 from ogive.solvers.samples import Samples
 from ogive.solvers.status import Status
@@ -38,6 +49,13 @@ class NoiseFound(str):
     deviation: float  # The standard deviation of one observation, on average.
     correlation: float  # Of neighbours.
     is_given: bool
+
+    @classmethod
+    def of(cls, law: NoiseLaw, deviation: float) -> Self:
+        found = cls(law.kind)
+        found.kind, found.is_given, found.correlation = law[:3]
+        found.deviation = deviation
+        return found
 
 
 class History:
@@ -92,16 +110,29 @@ class FitResult:
 
     @classmethod
     def of(cls, solution: Solution, assess: Callable[[Any], Assessment] = assess) -> Self:
-        samples, network = solution.task.samples, Network.of(solution.network)
+        samples, assessment = solution.task.samples, partial(assess, solution)
+        found = cls.on(samples, solution.network, solution.status, solution.weights, assessment)
+        found.history = History(solution)
+        return found
+
+    @classmethod
+    def on(
+        cls,
+        samples: Samples,
+        network: SigmoidSum,
+        status: Status,
+        weights: Array | None,
+        assessment: Callable[[], Assessment],
+    ) -> Self:
+        """Score a network on its samples. Those of no weight have been set aside."""
         error = network.at_u(samples.u)
         with np.errstate(over="ignore", invalid="ignore"):  # A diverged solver may leave any size.
             np.abs(np.subtract(error, samples.y, out=error), out=error)
             rmse = float(np.sqrt(error @ error / len(error)))
         gaps = 0 if samples.kept is None else len(samples.kept) - len(samples)
-        set_aside = _NONE if solution.weights is None else np.flatnonzero(solution.weights == 0)
+        set_aside = _NONE if weights is None else np.flatnonzero(weights == 0)
         score = Score(len(samples), gaps, len(set_aside), rmse, float(error.max()))
-        assessment, history = partial(assess, solution), History(solution)
-        return cls(network, solution.status, score, assessment, samples, set_aside, history)
+        return cls(Network.of(network), status, score, assessment, samples, set_aside)
 
     def __call__(self, x: ArrayLike) -> Array:
         return self.network(x)
@@ -155,10 +186,7 @@ class FitResult:
     def noise(self) -> NoiseFound:
         """The kind that was found or given, with `.deviation`, `.correlation` and `.is_given`."""
         uncertainty = self.assessment.uncertainty
-        found = NoiseFound(uncertainty.law.kind)
-        found.kind, found.is_given, found.correlation = uncertainty.law[:3]
-        found.deviation = uncertainty.noise
-        return found
+        return NoiseFound.of(uncertainty.law, uncertainty.noise)
 
     def midpoint_interval(self, level: float = 0.95) -> tuple[Any, Any]:
         """The ends of a confidence interval for each midpoint. On a log axis they stay above 0."""
@@ -178,10 +206,59 @@ class FitResult:
 
     def crossings(
         self, y: float | None = None, *, fraction: float | None = None, level: float = 0.95
-    ) -> list[bands.Crossing]:
+    ) -> list[Crossing]:
         """Each x within the data where the curve reaches y, as (x, lower, upper).
 
         With `fraction` in place of y, where it has made that share of its way from the left plateau
         to the right one: 0.1 gives EC10. The interval then allows for the plateaus' uncertainty.
         """
-        return bands.crossings(self.network, self.assessment.uncertainty, y, fraction, level)
+        from ogive.model.roots import solve  # SciPy's optimisers are slow to import.
+
+        fit, target = level_to_reach(self.linearised("crossings"), read_goal(y, fraction))
+        if np.isnan(target.value):
+            raise ValueError(
+                "the curve rises and falls again, so a share of its change has no meaning; "
+                "read its features, or ask where it crosses a value of y"
+            )
+        axis, (_, _, height, _, slope) = self.network.axis, fit.parameters
+        curve = self.network.centred._replace(slope=slope.item())
+        network = self.network.on_axis(axis, curve, self.network.domain)
+        x = solve(network, target.value.item()) if height.any() or slope else axis.to_x([])
+        roots = np.tile(axis.to_u(x)[:, None], (2, 1, 1))
+        return list(map(Crossing, x, *axis.to_x(interval(fit, target, roots, level)[..., 0])))
+
+    def features(self, level: float = 0.95, direction: Direction = None) -> Features:
+        """What the curve's main change is like: its largest rise or fall, within the data.
+
+        Each of `start`, `peak`, `x_half`, `rate`, `x_rate`, `x_lag`, `x_bend` and `area` is a
+        (value, lower, upper). `direction` is "rise" or "fall", to describe the largest of those.
+        """
+        found = read_features(self.linearised("features"), level, read_direction(direction))
+        return Features.of(found[..., 0], self.network.axis)
+
+    def invert(self, y: ArrayLike, readings: ArrayLike = 1, level: float = 0.95) -> Crossing:
+        """Read unknowns off a standard curve: (x, lower, upper), each in the shape of y.
+
+        Each y is the mean of `readings` new measurements, whose noise counts. Where the curve does
+        not reach y within the data, x is NaN, and the interval runs from their end to the axis's.
+        """
+        fit, y, counts = (
+            self.linearised("invert"),
+            as_floats(y, "y"),
+            finite_floats(readings, "readings"),
+        )
+        if (counts < 1).any() or counts.shape not in ((), y.shape):
+            raise ValueError(
+                f"readings must be 1 or more, once or for each y, not {readings!r:.40}"
+            )
+        law = self.assessment.uncertainty.law
+        noise = np.broadcast_to(fit.noise[0] / np.sqrt(counts), y.shape).reshape(-1, 1)
+        found = unknowns(fit, y.ravel(), noise, law.deviation_with_sigma, level)
+        exact = with_exact_ends(
+            Crossing(*self.network.axis.to_x(found)), np.array([self.network.domain])
+        )
+        return Crossing(*(each.reshape(y.shape)[()] for each in exact))
+
+    def linearised(self, purpose: str) -> Linearised:
+        self.network.require_one_input(purpose)
+        return Linearised.of(self.network, self.assessment.uncertainty)

@@ -8,8 +8,18 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from ogive.inference.assessment import assess_block
-from ogive.inference.bands import error_from_log, midpoint_interval
+from ogive.inference.assessment import evidence_of, linearised
+from ogive.inference.bands import error_from_log, midpoint_interval, quantile
+from ogive.inference.checks import verdicts
+from ogive.inference.crossings import (
+    Crossing,
+    first_crossings,
+    level_to_reach,
+    read_goal,
+    with_exact_ends,
+)
+from ogive.inference.features import FEATURES, Direction, Features, read_direction, read_features
+from ogive.inference.linearised import Linearised
 from ogive.inference.uncertainty import StandardErrors, stderr_at_zero
 from ogive.inference.verdict import Verdict, status_caveats
 from ogive.model.arrays import Array, Flags, Rows
@@ -22,6 +32,7 @@ from ogive.solvers.many.block import Block
 from ogive.solvers.solve import solution_of
 from ogive.solvers.status import FIRST_FAILURE, STATUSES, Status
 from ogive.solvers.task import Solution
+from ogive.threads import in_threads
 
 PER_UNIT = ("midpoint", "width", "height", "weight", "bias")
 
@@ -107,10 +118,34 @@ class BatchResult:
         """The kind of noise that was found or given, and "" where there is no fit."""
         return self._assessments.noise
 
+    @property
+    def freedom(self) -> Array:
+        """The degrees of freedom of each curve's intervals."""
+        return self._assessments.freedom
+
     def midpoint_interval(self, level: float = 0.95) -> tuple[NDArray[Any], NDArray[Any]]:
         """The ends of a confidence interval for each midpoint. On a log axis they stay above 0."""
-        freedom = self._assessments.freedom[..., None]
+        freedom = self.freedom[..., None]
         return midpoint_interval(self.axis, self.midpoint, self.stderr.midpoint, freedom, level)
+
+    def features(self, level: float = 0.95, direction: Direction = None) -> Features:
+        """As `Fit.features`, with an entry for each curve. They are NaN where there is no fit."""
+        sign, _ = read_direction(direction), quantile(level, 1)
+        found = self._read(lambda fits: read_features(fits, level, sign), len(FEATURES), 3)
+        return Features.of(found, self.axis, self._shaped(self._networks.origin))
+
+    def crossings(
+        self, y: float | None = None, *, fraction: float | None = None, level: float = 0.95
+    ) -> Crossing:
+        """The first of each curve's `Fit.crossings`, as arrays (x, lower, upper).
+
+        Where a curve does not get there within its data, x is NaN, and the interval runs from their
+        end to the axis's. All three are NaN where there is no fit, or no change to take a share of.
+        """
+        goal, _ = read_goal(y, fraction), quantile(level, 1)
+        found = self._read(lambda fits: first_crossings(*level_to_reach(fits, goal), level), 3)
+        places = Crossing(*self.axis.to_x(found.reshape(3, -1) + self._networks.origin))
+        return Crossing(*map(self._shaped, with_exact_ends(places, self._batch.x)))
 
     @cached_property
     def is_approximation(self) -> Flags:
@@ -161,6 +196,34 @@ class BatchResult:
         self._batch.for_blocks(for_block, self._threads, _STATISTICS_COST)
 
     @cached_property
+    def _singles(self) -> dict[int, FitResult]:
+        """The fits that the engine for one curve has found."""
+        return {row: FitResult.of(solution) for row, solution in self._solutions.items()}
+
+    @cached_property
+    def _linearised(self) -> list[tuple[Any, Linearised]]:
+        """Groups of curves, with their rows."""
+        groups: list[tuple[Any, Linearised]] = []
+
+        def linearise(block: Block, fits: Candidates, rows: Rows) -> None:
+            is_run = rows[-1] - rows[0] < len(rows)  # A slice is quicker to write to.
+            found = linearised(evidence_of(block, fits, self.is_size_chosen))
+            groups.append((slice(rows[0], rows[-1] + 1) if is_run else rows, found))
+
+        self._for_groups(linearise)
+        return groups + [([row], fit.linearised("")) for row, fit in self._singles.items()]
+
+    def _read(self, reading: Callable[[Linearised], Array], *shape: int) -> Array:
+        """Something of every curve, whose shape comes before that of the curves."""
+        found = np.full((*shape, len(self._batch)), np.nan)
+
+        def enter(group: tuple[Any, Linearised]) -> None:
+            found[..., group[0]] = reading(group[1])
+
+        in_threads(enter, self._linearised, self._threads)
+        return found.reshape(shape + self.shape)
+
+    @cached_property
     def _scores(self) -> tuple[Array, Rows]:
         rmse, points = np.full(len(self._batch), np.nan), np.zeros_like(self._networks.units)
 
@@ -172,8 +235,8 @@ class BatchResult:
             rmse[rows] = np.sqrt(np.vecdot(error, error) / points[rows]) * scale
 
         self._for_groups(score)
-        for row, solution in self._solutions.items():
-            points[row], _, _, rmse[row], _ = FitResult.of(solution).score
+        for row, fit in self._singles.items():
+            points[row], rmse[row] = fit.points, fit.rmse
         return self._shaped(rmse), self._shaped(points)
 
     @cached_property
@@ -184,25 +247,26 @@ class BatchResult:
         found: list[tuple[Any, list[Verdict], Any]] = []
         noise, freedom = np.zeros(shape[0], LAW["kind"]), np.full(shape[0], np.inf)
 
-        def enter(rows: Any, stderr: StandardErrors, verdicts: list[Verdict], which: Any) -> None:
-            found.append((rows, verdicts, which))
+        def enter(rows: Any, stderr: StandardErrors, some: list[Verdict], which: Any) -> None:
+            found.append((rows, some, which))
             for name, values in stderr._asdict().items():
                 errors[name][(rows, slice(values.shape[-1])) if name in PER_UNIT else rows] = values
 
         def assess(block: Block, fits: Candidates, rows: Rows) -> None:
             code = np.where(self._remarks[rows], self._remarks[rows], fits.code.astype(int))
-            evidence, verdicts, which = assess_block(
-                block, fits, code, self.axis, self.is_size_chosen
-            )
+            evidence = evidence_of(block, fits, self.is_size_chosen)
             noise[rows], freedom[rows] = evidence.kind, evidence.noise.t_freedom
             root, origin = evidence.root[:, : 3 * fits.units + 2], self._origin[rows, None]
-            enter(rows, stderr_at_zero(evidence.stderr, root, origin), verdicts, which)
+            enter(
+                rows,
+                stderr_at_zero(evidence.stderr, root, origin),
+                *verdicts(evidence, code, self.axis),
+            )
 
         self._for_groups(assess)
         if self.axis.scale == "log":
             errors["midpoint"] = error_from_log(errors["midpoint"], self.midpoint.reshape(shape))
-        for row, solution in self._solutions.items():
-            fit = FitResult.of(solution)
+        for row, fit in self._singles.items():
             noise[row], freedom[row] = fit.noise, fit.assessment.uncertainty.freedom
             enter(row, fit.stderr, [fit.assessment.verdict], 0)
         for status in STATUSES[FIRST_FAILURE:]:

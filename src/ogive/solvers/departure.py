@@ -164,20 +164,25 @@ class Departure:
         is_jump[:, 1:-1] = secant[:, 1:-1] > _JUMP * np.maximum(secant[:, :-2], secant[:, 2:])
         return is_jump
 
-    def own_stderr(self) -> Array:
-        """The greatest standard error in each gap, by the linearised network. For one curve."""
-        (weight, bias, height), stats = (each[0] for each in self.parameters[:3]), self.stats[0]
-        u, _, root_weight = self.curves.table[self.rows[0], :3, : stats["places"]]
-        ends, midpoint = self.guide.u[0], stats["origin"] - bias / weight
-        midpoint = midpoint[(ends[0] < midpoint) & (midpoint < ends[-1])]
-        z = np.outer(np.concatenate([u, midpoint, self.u.ravel()]) - stats["origin"], weight) + bias
-        shift = height / stats["scale"] * sigmoid_derivative(z, 1)
-        jacobian = np.hstack([np.ones((len(z), 1)), sigmoid_derivative(z, 0), shift, shift * z])
-        error = self.error[0] + stats["rounding"]
-        seen = jacobian[: len(u)] * root_weight[:, None] * stats["scale"]
-        prior = error / _VAGUE * np.eye(jacobian.shape[1])
-        triangle = np.linalg.qr(np.vstack([seen, prior]), "r")
-        stderr = error * np.linalg.norm(jacobian[len(u) :] @ np.linalg.inv(triangle), axis=1)
-        greatest = stderr[len(midpoint) :].reshape(self.u.shape).max(axis=2)
-        np.maximum.at(greatest[0], np.searchsorted(ends, midpoint) - 1, stderr[: len(midpoint)])
-        return np.asarray(greatest)
+    def own_stderr(self, which: Rows) -> Array:
+        """The greatest standard error in each gap of these curves, by the linearised network."""
+        weight, bias, height = (each[which, None] for each in self.parameters[:3])
+        u, _, root_weight = self.curves.table[self.rows[which], :3].swapaxes(0, 1)
+        stats, probes = self.stats[which, None], self.u[which]
+        midpoint = stats["origin"] - (bias / weight)[:, 0]
+        places = np.hstack([u, midpoint, probes.reshape(len(u), -1)]) - stats["origin"]
+        z = places[..., None] * weight + bias
+        shift = height / stats["scale"][..., None] * sigmoid_derivative(z, 1)
+        ones = np.ones((*places.shape, 1))
+        jacobian = np.concatenate([ones, sigmoid_derivative(z, 0), shift, shift * z], axis=2)
+        seen, unseen = np.split(jacobian, [u.shape[1]], axis=1)
+        error = self.error[which, None] + stats["rounding"]
+        prior = error[..., None] / _VAGUE * np.eye(jacobian.shape[2])
+        triangle = np.linalg.qr(
+            np.hstack([seen * (root_weight * stats["scale"])[..., None], prior]), "r"
+        )
+        stderr = error * np.linalg.norm(unseen @ np.linalg.inv(triangle), axis=2)
+        at_midpoints, at_probes = np.split(stderr, [midpoint.shape[1]], axis=1)
+        is_inside = (probes[..., :1] < midpoint[:, None]) & (midpoint[:, None] <= probes[..., -1:])
+        both = [at_probes.reshape(probes.shape), np.where(is_inside, at_midpoints[:, None], 0.0)]
+        return np.asarray(np.concatenate(both, axis=2).max(axis=2))

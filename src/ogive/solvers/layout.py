@@ -1,6 +1,7 @@
 """Where each parameter lies in a `point`, the vector that every solver works on."""
 
 import functools
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -58,6 +59,14 @@ class Layout(NamedTuple):
     def by_unit(self, flags: Flags) -> Flags:
         """Spread a flag for each unit over its three entries. Those of the baseline are set."""
         return np.concatenate([np.ones(self.terms, dtype=bool), flags, flags, flags])
+
+    def named(self, names: Collection[str]) -> Flags:
+        """The entries that hold these parameters."""
+        baseline = [name in names for name in ("offset", "slope")][: self.terms]
+        kinds = {"height"}, {"weight", "width"}, {"midpoint", "bias"}
+        return np.append(
+            baseline, np.repeat([not each.isdisjoint(names) for each in kinds], self.units)
+        )
 
     def entries(self, units: Any) -> NDArray[np.intp]:
         """The indices that make the point of a network with only these units."""

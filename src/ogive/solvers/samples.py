@@ -1,6 +1,6 @@
 """The data of a fit, and a small stand-in for them when they are many."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -64,12 +64,27 @@ class Samples:
             u[x == 0] = span[0] - ZERO_DOSE * (span[1] - span[0] or 1.0)
         return cls(axis, u, rows(y), noise.mapped(rows), _pair(ends), _pair(span), kept)
 
+    def part(self, rows: Rows, x: NDArray[Any], kept: Flags | None) -> "Samples":
+        """Some of the samples, which lie at x. If they lie at one x, they keep the span of all."""
+        u, noise = self.u[rows], self.noise.mapped(lambda each: each[rows])
+        inside = u[u >= self.span[0]]
+        if not len(inside) or not np.ptp(inside):
+            return replace(self, u=u, y=self.y[rows], noise=noise, kept=kept)
+        span = np.array([inside.min(), inside.max()])
+        ends = np.array([x.min(), x.max()])
+        return Samples(self.axis, u, self.y[rows], noise, _pair(ends), _pair(span), kept)
+
     def __len__(self) -> int:
         return len(self.y)
 
     @property
     def x(self) -> NDArray[Any]:
         return self.axis.to_x(self.u)
+
+    @property
+    def least_dose(self) -> float | None:
+        """The least u above a dose of zero, if there is such a dose."""
+        return self.span[0] if self.axis.scale == "log" and self.domain[0] == 0 else None
 
     @cached_property
     def y_span(self) -> tuple[float, float]:

@@ -14,17 +14,20 @@ from ogive.solvers.constraints import Constraints
 from ogive.solvers.curves import Curves
 from ogive.solvers.flat import last_digit
 from ogive.solvers.kinks import MOST_STEPS, is_close_at_kinks
-from ogive.solvers.laws import LAWS, Misfit, Whitening
+from ogive.solvers.laws import LAWS, Misfit
 from ogive.solvers.noise import Noise
 from ogive.solvers.samples import MOST_POINTS
 from ogive.solvers.scatter import SIGNIFICANT, WHITE, is_periodic, serial_correlation
 from ogive.solvers.signs import lack_of_fit, speaks_against_constant
 from ogive.solvers.smoother import SMOOTHER, best_smoothers
 from ogive.solvers.status import Status
+from ogive.solvers.whitening import Whitening
 
 MOST_CHOSEN_UNITS = 150
 ENOUGH = 1e-11
 """An RMS error, in ranges of y, that no further unit needs to lower."""
+TIED_UNITS, SAVED_BY_TIES = 3, 5
+"""A skewed step is made of so many units, and has so many parameters fewer than they would."""
 NO_WORSE = 1.01
 """Dropping the ridge may raise the squares, with their overshoot, by no more than this factor."""
 
@@ -48,6 +51,7 @@ _SMOOTHER_PLACES = 24  # With fewer, no grid is fine enough to compete.
 _SMOOTH_FROM = 6  # A curve that still grows at this size may be a wave.
 _REACH, _SPARE = 1.3, 6  # Steps with more than 1.3 × its parameters + 6 cannot beat a smoother.
 _AKAIKE_PRICE = 2.0
+_PLACES_PER_PARAMETER = 2
 _SOARING, _REAL_GAIN = 10.0, 4.0  # Heights may grow tenfold only for a gain of four variances.
 
 
@@ -70,6 +74,9 @@ class Search(Protocol):
     def shrink(self, parents: Candidates) -> Candidates:
         """The best networks with one unit fewer."""
 
+    def skewed(self, rivals: Candidates, most_units: Rows) -> Iterator[Candidates]:
+        """Networks with one skewed step, from the smallest up, if the engine can fit such."""
+
     def misfit(self, group: Candidates) -> Array:
         """The weighted residual at each place."""
 
@@ -82,9 +89,8 @@ def choose_sizes(search: Search, rows: Rows, max_units: Rows) -> "Choice":
     choice = Choice(search, max_units)
     groups = choice.steps(rows, np.inf)
     if search.is_noisy:
-        groups = choice.beside_smoothers(
-            choice.without_false_jumps(choice.without_false_drift(groups))
-        )
+        groups = choice.without_false_jumps(choice.without_false_drift(groups))
+        groups = choice.beside_smoothers(choice.with_skewed_steps(groups))
     choice.groups = [group for group in groups if len(group.rows)]
     choice.remark(max_units)
     return choice
@@ -138,6 +144,8 @@ class Choice:
         digit = last_digit(search.curves.y) / stats["scale"] * search.is_noisy
         self.rounding = self.samples * digit**2 / 12
         self.score = np.full(len(stats), np.inf)
+        self.risk = np.full(len(stats), np.inf)
+        """The least of any network that has been the best, at the price of steps."""
         self.smoothers = np.zeros(len(stats), SMOOTHER)
         self.may_smooth = self.places >= _SMOOTHER_PLACES
         self.laws = search.noise.laws
@@ -148,6 +156,8 @@ class Choice:
         """Whether the best network's residuals are taken for correlated noise."""
         self.is_even = np.ones(len(stats), dtype=bool)
         """Whether they are taken for constant and independent noise."""
+        self.is_skewed = np.zeros(len(stats), dtype=bool)
+        """Whether the best network has a skewed step."""
         self.is_cut = np.zeros(len(stats), dtype=bool)
         """Whether the limit on units has stopped the growth."""
         self.code = np.zeros(len(stats), dtype=int)
@@ -302,6 +312,21 @@ class Choice:
         jumps = [group.where(~is_abrupt[group.rows]) for group in groups]
         return jumps + [group.where(is_abrupt[group.rows]) for group in resolved]
 
+    def with_skewed_steps(self, groups: list[Candidates]) -> list[Candidates]:
+        """Several units may be no more than one skewed step, which has fewer parameters."""
+        # Errors take the tied units for free ones, so the samples must have room for those.
+        most = np.minimum(self.max_units, (self.places // _PLACES_PER_PARAMETER - 1) // 3)
+        kept = []
+        for group in groups:
+            winners, size = [group], np.zeros_like(most)
+            for found in self.search.skewed(group, np.minimum(most, group.units + 1)):
+                winners.append(found.where(self._offer(found, SAVED_BY_TIES)))
+                size[winners[-1].rows] = found.units
+            self.is_skewed |= size > 0
+            kept.append(group.where(size[group.rows] == 0))
+            kept += [each.where(size[each.rows] == each.units) for each in winners[1:]]
+        return kept
+
     def beside_smoothers(self, groups: list[Candidates]) -> list[Candidates]:
         """Steps can be read, so they are preferred, unless they leave some of the curve behind."""
         kept = []
@@ -311,7 +336,9 @@ class Choice:
             self._smooth(rows[~is_plain & (group.squares > self.enough[rows])])
             rival = self.smoothers[rows]
             price = np.where(correlation > SIGNIFICANT, _AKAIKE_PRICE, _LEAST_PRICE)
-            risk = self._risk(rows, group.squares, self.free_count(group.units), price)
+            spent = self.free_count(group.units) - SAVED_BY_TIES * self.is_skewed[rows]
+            risk = self._risk(rows, group.squares, spent, price)
+            risk = np.minimum(risk, self.risk[rows])
             rival_risk = self._risk(rows, rival["squares"], rival["parameters"], price)
             is_kept = (rival["units"] == 0) | (risk < rival_risk + 2 * price) | ~self.is_even[rows]
             is_kept |= (rival["units"] > self.max_units[rows]) | (
@@ -331,9 +358,9 @@ class Choice:
             worthwhile = np.where(found["units"], _REACH * found["parameters"] + _SPARE, np.inf)
             self.most_parameters[rows] = np.minimum(self.most_parameters[rows], worthwhile + 1)
 
-    def _offer(self, group: Candidates) -> Flags:
+    def _offer(self, group: Candidates, saved: int = 0) -> Flags:
         """Judge networks under the law that suits each, and keep the scores that are the best."""
-        rows, score = group.rows, self._schwarz(group)
+        rows, score = group.rows, self._schwarz(group, saved=saved)
         drifts, is_even = np.zeros(len(rows), dtype=bool), np.ones(len(rows), dtype=bool)
         if self.search.is_noisy and len(self.laws) > 1 and (group.units or self.is_named):
             curves, residual = self.search.curves.at(rows), self.search.misfit(group)
@@ -349,6 +376,8 @@ class Choice:
         better = rows[is_better]
         self.score[better], self.drifts[better] = score[is_better], drifts[is_better]
         self.is_even[better] = is_even[is_better]
+        risk = self._risk(rows, group.squares, self.free_count(group.units) - saved, _LEAST_PRICE)
+        self.risk[better] = np.minimum(self.risk[better], risk[is_better])
         return np.asarray(is_better)
 
     @np.errstate(all="ignore")
@@ -356,21 +385,20 @@ class Choice:
         """What the best law gains over constant noise, if anything, and whether it is drift."""
         laws = np.append(LAWS[:1], self.laws[self.laws["kind"] != "constant"])
         whitening, is_drift = Whitening(laws, misfit), laws["kind"] == "correlated"
-        white = whitening.apply(misfit.residual[:, None])[:, :, 0]
-        deviance = whitening.deviance(np.vecdot(white, white))[0]
+        deviance = whitening.deviance(whitening.pivots(misfit.residual[:, None])[0])[0]
         gain = np.nan_to_num(deviance[:, :1] - deviance) - _OTHER_LAW * (not self.is_named)
         gain[:, 0], gain[~may_drift[:, None] & is_drift] = 0.0, 0.0
         return gain.max(axis=1), is_drift[gain.argmax(axis=1)]
 
-    def _schwarz(self, group: Candidates, price: float | None = None) -> Array:
+    def _schwarz(self, group: Candidates, price: float | None = None, saved: int = 0) -> Array:
         """Schwarz's criterion, made stricter as the parameters near the number of samples."""
         n = self.samples[group.rows]
-        spent = -n * np.log(np.maximum(1 - self.free_count(group.units) / n, 1e-300))
+        spent = -n * np.log(np.maximum(1 - (self.free_count(group.units) - saved) / n, 1e-300))
         squares = np.maximum(group.squares, self.rounding[group.rows]) + self.floor[group.rows]
         deviance = self.search.noise.deviance(squares, n)
         return np.asarray(deviance + spent * (price or np.maximum(np.log(n), _LEAST_PRICE)))
 
-    def _risk(self, rows: Rows, squares: Array, parameters: Any, price: Array) -> Array:
+    def _risk(self, rows: Rows, squares: Array, parameters: Any, price: Any) -> Array:
         """An estimate of the error on new samples, in the manner of Akaike's criterion."""
         n = self.samples[rows]
         deviance = self.search.noise.deviance(squares + self.floor[rows], n)

@@ -39,7 +39,7 @@ def solve(task: Task) -> Solution:
         engine = LaneEngine(Block(samples.readings, constraints), None, most, networks)
         with np.errstate(all="ignore"):
             for found in networks.groups(engine.solve(ONE_CURVE)):
-                course = [*(engine.tried[k] for k in range(found.units)), found]
+                course = [*(each for k, each in engine.tried.items() if k < found.units), found]
                 return solution_of(task, course, engine.remarks[0])
     return solve_single(replace(task, max_units=most.item()))
 

@@ -108,16 +108,18 @@ class Table:
         x: Column | Sequence[Column] | None = None,
         y: Column | Sequence[Column] | None = None,
         sigma: Column | None = None,
+        by: Sequence[Column] = (),
     ) -> Selection:
         """Select x, y and, if given, sigma, in that order. x and y may each be several columns.
 
         By default x is the column that its name or place shows to be x, and y the first
-        measurement. Where that is in doubt, an error names the choice.
+        measurement. Where that is in doubt, an error names the choice. `by` lists columns that
+        tell related curves apart, and so are neither.
         """
         xs, ys, errors = map(self.find, (x, y, sigma))
         if not (xs and ys):
             with naming(self.origin):
-                xs, ys = self._completed(xs, ys, errors)
+                xs, ys = self._completed(xs, ys, errors + self.find(by))
         selection = self.select(*(each.index + 1 for each in xs + ys + errors))
         for name, column in zip(selection.names, selection.columns, strict=True):
             if not _count_rows([column]):

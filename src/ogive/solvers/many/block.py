@@ -1,5 +1,6 @@
 """A block of short curves, and the moves that the kernels make on all of them at once."""
 
+import copy
 from functools import cached_property, partial
 from typing import Any
 
@@ -25,6 +26,12 @@ class Block:
         self.curves = Curves.of(readings, None, memory)
         self.stats, self.weigh = self.curves.stats, partial(self.curves.fill, readings)
         self._models: dict[int, Model] = {}
+
+    def under(self, constraints: Constraints) -> "Block":
+        """The same curves, with other limits."""
+        other = copy.copy(self)
+        other.constraints, other._models = constraints, {}
+        return other
 
     def unsolved(self, rows: Rows, units: int = 0) -> Candidates:
         """Level lines, with room for units."""

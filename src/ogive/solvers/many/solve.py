@@ -1,5 +1,6 @@
 """The engine for a block of short curves with few units: normal equations, a curve in each lane."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,12 @@ from ogive.solvers.candidates import Candidates, Networks
 from ogive.solvers.departure import invents
 from ogive.solvers.many.block import Block
 from ogive.solvers.many.search import FULL, SCOUT, best_of_size, larger, least
+from ogive.solvers.many.skewed import Skewed
 from ogive.solvers.noise import Residuals
 from ogive.solvers.rounds import fit_in_rounds
 from ogive.solvers.samples import MOST_POINTS
 from ogive.solvers.scatter import looks_like_noise, noise_level
-from ogive.solvers.size import ENOUGH, choose_sizes, keeps_ridge
+from ogive.solvers.size import ENOUGH, TIED_UNITS, choose_sizes, keeps_ridge
 from ogive.solvers.status import CONVERGED, RUNNING
 
 MOST_UNITS = 6
@@ -26,6 +28,9 @@ _PROPOSALS, _TRIAL = 2, SCOUT._replace(steps=6)  # Units to try, and enough step
 # Normal equations cannot follow heights that sum to over 30 ranges to an error under 1e-4 of it.
 _CANCELLING, _PRECISE = 30.0, 1e-4
 _ROUGH, _CLEAR_UNITS = 0.1, 2  # Drift of 0.98 scatters locally by a tenth of its size.
+# Two units may be one skewed step if they lie within so many of their summed widths, and together
+# change the curve by this share of its range.
+_OVERLAP, _CLEAR_STEP = 2.0, 0.4
 _FAINT = 3e-3  # In ranges of y. Measurements seldom have less noise.
 
 
@@ -44,7 +49,7 @@ class LaneEngine:
         self.weigh, self.misfit = block.weigh, block.residuals
         self.tried: dict[int, Candidates] = {}
         """If sizes are chosen, the last networks tried of each."""
-        self._keeps_ridge, self._is_even = np.zeros((2, len(block.stats)), bool)
+        self._keeps_ridge, self._is_even, self._is_skewed = np.zeros((3, len(block.stats)), bool)
         self.remarks = np.zeros(len(block.stats), dtype=int)
         """The code of a status that says more than the solver's, or 0."""
 
@@ -68,12 +73,13 @@ class LaneEngine:
             return rows
         choice = choose_sizes(self, rows, self.max_units)
         groups, self._is_even[rows] = choice.groups, choice.is_even[rows]
-        self.remarks[rows] = choice.code[rows]
+        self.remarks[rows], self._is_skewed[rows] = choice.code[rows], choice.is_skewed[rows]
         for group in groups:
             self.networks.store(group)
         return np.sort(np.concatenate([rows[:0], *(group.rows for group in groups)]))
 
     def polish(self, rows: Rows) -> None:
+        rows = rows[~self._is_skewed[rows]]  # A descent would undo their ties.
         for shrunk in self.networks.groups(rows) if self.units is None else ():
             plain = self.block.with_overshoot(self.block.descend(shrunk.copy(), _LAST))
             freedom = self.squares(plain.rows)[1] - self.constraints.free_count(plain.units)
@@ -119,6 +125,34 @@ class LaneEngine:
         every = np.arange(parents.units)
         smaller = (parents.only(every[every != unit]) for unit in every)
         return self.block.with_overshoot(least(self.block, smaller, SCOUT))
+
+    def skewed(self, rivals: Candidates, most_units: Rows) -> Iterator[Candidates]:
+        constraints = self.constraints
+        rivals = rivals.where(most_units[rivals.rows] >= TIED_UNITS)
+        if (
+            constraints.limits
+            or constraints.linear
+            or self.noise.follows_fit
+            or not len(rivals.rows)
+        ):
+            return
+        height, weight, midpoint = rivals.steps[..., None]
+        is_overlap = abs(midpoint - midpoint.mT) < _OVERLAP * (1 / weight + 1 / weight.mT)
+        is_step = (
+            abs(height + height.mT)
+            > _CLEAR_STEP * self.block.stats["scale"][rivals.rows, None, None]
+        )
+        is_pair = is_overlap & is_step & ~np.eye(rivals.units, dtype=bool)
+        if not len(rows := rivals.rows[is_pair.any(axis=(1, 2))]):
+            return
+        found = Skewed.from_plain(self.block, best_of_size(self.block, rows, 1))
+        while True:
+            networks = self.block.with_overshoot(found.best().as_networks(self.block))
+            yield networks.where((networks.steps[0] * constraints.direction >= 0).all(axis=1))
+            has_room = np.minimum(most_units[found.rows], MOST_UNITS) > networks.units
+            if not len(rest := np.flatnonzero(has_room)):
+                return
+            found = found.at(rest).grown(self.block)
 
     def _is_sound(self, group: Candidates) -> Flags:
         """Whether the engine for one curve, which searches further and finer, would add nothing."""

@@ -46,7 +46,7 @@ def without_inventions(
     departure = Departure(problem.curves, ONE_CURVE, parameters, error, spent, is_even)
     has_cliff = departure.has_noisy_cliff[0] and problem.is_noisy
     may_stray = departure.is_hole.any() or departure.strays()[0]
-    strays = may_stray and departure.strays(departure.own_stderr())[0]
+    strays = may_stray and departure.strays(departure.own_stderr(ONE_CURVE))[0]
     if not strays and (is_smoother or not has_cliff):
         return fit, None
     guidance = _with_probes(problem.curves, departure)

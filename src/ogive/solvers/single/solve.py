@@ -1,6 +1,7 @@
 """The engine for one curve of any size and precision: QR, with lanes across its points."""
 
 import math
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -161,6 +162,9 @@ class _Engine:
 
     def shrink(self, parents: Candidates) -> Candidates:
         return self._offered([self.moves.shrink(self._beam(parents)[0])])
+
+    def skewed(self, rivals: Candidates, most_units: Rows) -> Iterator[Candidates]:
+        return iter(())
 
     def misfit(self, group: Candidates) -> Array:
         residual = self._beam(group)[0].residual

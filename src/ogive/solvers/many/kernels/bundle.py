@@ -8,8 +8,9 @@ recurses, so with lanes of one number this is also the program of a GPU thread.
 from typing import NamedTuple
 
 from ogive.compiled.arrays import WIDTH, Array, aligned_zeros
+from ogive.compiled.columns import dot
 from ogive.compiled.jit import inline
-from ogive.compiled.lanes import Lanes, clamp, get, if_less, load, put, root, spread
+from ogive.compiled.lanes import clamp, get, if_less, load, put, root, spread
 from ogive.compiled.sigmoid import FAR_TAIL, sigmoid, sigmoid_slope
 from ogive.solvers.curves import ROOT_WEIGHT, Curves, U, Y
 from ogive.solvers.layout import Layout
@@ -113,14 +114,6 @@ def fill_columns(model: Model, bundle: Bundle) -> None:
             put(columns, k + units, i, shift * (z - lift))
             put(columns, k + 2 * units, i, shift)
             put(columns, residual, i, get(columns, residual, i) - height * (value * root_weight))
-
-
-@inline
-def dot(columns: Array, first: int, second: int) -> Lanes:
-    products = spread(0.0)
-    for i in range(columns.shape[1]):
-        products += get(columns, first, i) * get(columns, second, i)
-    return products
 
 
 @inline

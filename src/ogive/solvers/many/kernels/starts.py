@@ -3,6 +3,7 @@
 import numpy as np
 
 from ogive.compiled.arrays import FIRST, WIDTH, Array, aligned_zeros
+from ogive.compiled.columns import dot
 from ogive.compiled.jit import inline, kernel, merged
 from ogive.compiled.lanes import Lanes, clamp, get, if_less, lane, load, magnitude, put, spread
 from ogive.solvers.candidates import Candidates
@@ -17,7 +18,6 @@ from ogive.solvers.many.kernels.bundle import (
     UPPER,
     Bundle,
     Model,
-    dot,
     enter,
     fill_columns,
     orthogonalise,

@@ -1,0 +1,1 @@
+"""Related curves, fitted together with some parameters in common."""
