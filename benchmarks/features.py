@@ -1,5 +1,7 @@
 """Features read off noisy curves, beside the same features read off a smoothing spline."""
 
+from functools import partial
+
 import numpy as np
 from scipy.interpolate import make_smoothing_spline
 from scipy.signal import lfilter, savgol_filter
@@ -110,6 +112,16 @@ def cost(points, curves=100_000):
     return [points, duration(fitting), duration(reading), f"{reading / fitting:.2f}"]
 
 
+def groups(count):
+    rng, group = np.random.default_rng(0), np.arange(count).repeat(10)
+    dose, ec50 = np.tile(np.geomspace(0.01, 100, 10), count), rng.lognormal(size=count)[group]
+    y = rng.uniform(0.8, 1.2, count)[group] / (1 + (dose / ec50) ** 1.3) + rng.normal(
+        0, 0.03, len(dose)
+    )
+    fit = partial(ogive.fit_groups, dose, y, group, shared="width", xscale="log")
+    return [f"{count:,}", duration(timed(lambda: fit().compare(0, 1), 5)[1])]
+
+
 def run(draws=400) -> None:
     ratios = {name: errors_over_the_splines(f, draws_of(f, draws)) for name, f in SHAPES.items()}
     rows = [
@@ -143,5 +155,6 @@ def run(draws=400) -> None:
     )
     header = ["Points", "Fits", "Features", "Ratio"]
     print_table("100,000 curves of one unit", header, [cost(points) for points in (12, 30, 97)])
+    print_table("Groups with one width", ["Groups", "Time"], [groups(10**k) for k in (2, 3, 4)])
     if DATA.exists():
         measured_plates()
