@@ -475,6 +475,45 @@ def settings_in_a_table_above(run):
 
 
 @layout
+def a_plate_for_each_time(run):
+    ys, rows = run.steps([f"{row} {n}" for row in "ABC" for n in (1, 2, 3, 4)]), []
+    for point, seconds in enumerate(run.seconds):
+        for row in "ABC":
+            first = [clock(seconds), 37.0] if row == "A" else [None, None]
+            rows.append(first + [ys[f"{row} {n}"][point] for n in (1, 2, 3, 4)])
+        rows.append([])
+    return Layout([[["Time", "Temperature", 1, 2, 3, 4], *rows]], over(run.seconds, ys))
+
+
+@layout
+def sections_under_one_row_of_x(run):
+    first, second = run.steps(run.wells), run.steps(run.wells)
+    rows = [["Time", *run.seconds], *across(first), [], ["Treated"], *across(second)]
+    return Layout([rows], over(run.seconds, second), asks=True)
+
+
+@layout
+def doses_within_the_names(run):
+    ys = run.steps(["1003", "1017", "1020", "1044", "1051"], 8)
+    header = ["Compound ID", "Score", *(f"Activity at {dose} uM" for dose in run.doses)]
+    return Layout([[header, *across(ys, 40)]], over(run.doses, ys))
+
+
+@layout
+def names_after_the_readings(run):
+    ys = run.steps(["T1", "h", "d"])
+    rows = [[*run.seconds, "Sample"], *([*y, name] for name, y in ys.items())]
+    return Layout([rows], over(run.seconds, ys))
+
+
+@layout
+def two_tables_of_other_widths_with_nothing_between(run):
+    ys = run.steps(["2", "3", "4"])
+    rows = down(run.seconds, run.step()) + down(run.counts, *ys.values())
+    return Layout([rows], over(run.counts, ys), asks=True)
+
+
+@layout
 def results_beside_the_table(run):
     ys = run.steps(run.wells)
     beside = [[], ["Well", *ys], ["Rate", *(0.25 for _ in ys)]]

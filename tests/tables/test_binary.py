@@ -8,6 +8,7 @@ import numpy as np
 import openpyxl
 import pytest
 from numpy.testing import assert_array_equal
+from openpyxl.utils.datetime import CALENDAR_MAC_1904, CALENDAR_WINDOWS_1900
 
 from ogive.tables.formats import workbooks
 
@@ -63,15 +64,37 @@ def test_times_and_dates_in_a_workbook(read, cells, expected):
     assert_array_equal(read(xlsx(S=[[cell, 1] for cell in cells])).curve().columns[0], expected)
 
 
+@pytest.mark.parametrize("epoch", [CALENDAR_WINDOWS_1900, CALENDAR_MAC_1904])
+@pytest.mark.parametrize("form", ["h:mm:ss", "[h]:mm:ss"])
+@pytest.mark.parametrize("days", [[0.5, 1, 1.25, 70], [1, 1.5, 2, 2.5]])
+def test_elapsed_times_past_24_hours(read, epoch, form, days):
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    book.epoch = epoch
+    book.active.append(["Started", datetime(2024, 1, 2)])
+    book.active.append(["Time", "v"])
+    for row, day in enumerate(days, 3):
+        book.active.append([day, 1])
+        book.active.cell(row, 1).number_format = form
+    book.save(file)
+    assert_array_equal(read(file.getvalue()).curve().columns[0], np.multiply(days, 86400))
+
+
+def test_old_dates_are_not_elapsed_times(read):
+    days = [date(year, 6, 1) for year in range(1900, 1906)]
+    curve = read(xlsx(S=[[day, 1] for day in days])).curve()
+    assert_array_equal(curve.columns[0], np.array(days, "M8[us]"))
+
+
 def test_opendocument(read):
     cell = '<table:table-cell office:value-type="float" office:value="{}"/>'.format
-    rows = "".join(f"<table:table-row>{cell(n)}{cell(n / 4)}</table:table-row>" for n in (1, 2))
+    clock = '<table:table-cell office:value-type="time" office:time-value="PT{}H00M00S"/>'.format
+    rows = "".join(f"<table:table-row>{clock(n)}{cell(n / 4)}</table:table-row>" for n in (12, 30))
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w") as archive:
         archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
         archive.writestr("META-INF/manifest.xml", "<manifest/>")
         archive.writestr("content.xml", f'<table:table table:name="S">{rows}</table:table>')
-    assert_array_equal(read(file.getvalue()).curve().columns, [[1, 2], [0.25, 0.5]])
+    assert_array_equal(read(file.getvalue()).curve().columns, [[43200, 108000], [3, 7.5]])
 
 
 def test_broken_workbooks(read):

@@ -14,11 +14,14 @@ import pytest
 from click.testing import CliRunner
 
 from ogive.cli import main
+from ogive.cli.reading import Reader
 from ogive.tables import read_table, reading
 from ogive.tables.curve_sets import read_curves
-from tests.tables.layouts import LAYOUTS, Run
+from tests.tables.layouts import LAYOUTS, Layout, Run
 
 SEEDS = range(int(os.environ.get("OGIVE_FUZZ", "100")) // 20)
+DEBRIS = [None, 0, 1, 2.5, "Time", "dose", "x", "Temp", "well", "Total", "0:00", "2024-01-02", "NA"]
+OWN_MESSAGE = re.compile(r"--\w|has no |no column|is not a|cut off|cells where|too few|is empty")
 OPTION = re.compile(r"--(table|x|curves-in) ('[^']*'|\w+)")
 
 
@@ -87,6 +90,36 @@ def test_a_layout_gives_its_curves(name, tmp_path, monkeypatch):
         told = path, [curves.description for curves in found]
         assert any(are_right(curves, layout.curves) for curves in found), told
         assert (len(found) > 1) == layout.asks, told
+
+
+def test_damaged_layouts_give_curves_or_a_clear_error(tmp_path):
+    path, refusals, count = tmp_path / "damaged.dat", 0, 40 * len(SEEDS)
+    for seed in range(count):
+        rng = random.Random(seed)
+        layout = rng.choice([*LAYOUTS.values()])(Run(rng))
+        rows = layout.sheets[-1][: rng.choice([None, 3, 6, 12])]
+        for _ in range(rng.choice([1, 3, 20])):
+            row = rng.choice(rows)
+            row[rng.randint(0, len(row)) : rng.choice([None, 1, 3])] = rng.sample(
+                DEBRIS, rng.randint(0, 2)
+            )
+            rows.insert(rng.randint(0, len(rows)), [*rng.choice([[], row])])
+        save(Layout([rows], {}), rng, path)
+        try:
+            listings = Reader().survey(str(path))
+            options = {
+                "table": rng.choice(listings).number,
+                "curves_in": rng.choice([None, "rows"]),
+            }
+            table = read_table(path, **options)
+            rng.choice(
+                [table.curve, lambda t=table: [*read_curves(t, None, (), None, None).stacks()]]
+            )()
+        except ValueError as error:
+            # Any message from deeper down would be NumPy's or Python's.
+            assert OWN_MESSAGE.search(str(error)), seed
+            refusals += 1
+    assert 0 < refusals < count
 
 
 WELLS = {"A1": 12_000, "A2": 15_000, "B1": 18_000, "B2": 21_000}

@@ -3,6 +3,7 @@
 from datetime import datetime, timedelta
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
@@ -30,6 +31,10 @@ def column(read):
         ("1 day, 0:00:01", 86401),
         ("2 days 00:00:00", 172800),
         ("1.00:00:02", 86402),
+        ("-1 days +22:00:00", -7200),
+        ("-1 day, 23:59:59.5", -0.5),
+        ("1 h 30 min", 5400),
+        ("PT30H00M00.5S", 108000.5),
     ],
 )
 def test_clock_times_are_seconds(column, text, seconds):
@@ -63,6 +68,8 @@ def test_dates(column, day, clock):
         ("2024-03-01 12:00:00 UTC", "2024-03-01T12:00"),
         ("2024-03", "2024-03-01"),
         ("Mar 2024", "2024-03-01"),
+        ("2024-Q2", "2024-04-01"),
+        ("2024M03", "2024-03-01"),
         ("20240301", "2024-03-01"),
         ("01.03.2024", "2024-03-01"),
     ],
@@ -104,3 +111,22 @@ def test_a_date_and_the_time_beside_it_are_one_instant(read, text):
     curve = read(text).curve()
     assert_array_equal(curve.columns[0], np.array(["2024-01-01T12", "2024-01-01T13"], "M8[us]"))
     assert (curve.names[1], curve.columns[1].tolist()) == ("v", [5, 6])
+
+
+@pytest.mark.parametrize("form", ["%m/%d/%y", "%d.%m.%y", "%d-%b-%y"])
+@pytest.mark.parametrize("years", [(1965, 1972), (1948, 2024), (1995, 2005), (1925, 2024)])
+def test_years_of_two_digits_keep_a_series_together(column, form, years):
+    days = [datetime(year, 12, 31) for year in range(years[0], years[1] + 1)]
+    assert_array_equal(column(*(day.strftime(form) for day in days)), np.array(days, "M8[us]"))
+
+
+def test_durations_as_pandas_writes_them(read):
+    hours = pd.to_timedelta(np.arange(-50, 50, 7), "h")
+    table = read(pd.DataFrame({"time": hours, "v": 1}).to_csv(index=False))
+    assert_array_equal(table.curve().columns[0], hours.total_seconds())
+
+
+@pytest.mark.parametrize("count", [5, 20_000])
+def test_nanoseconds_are_kept(column, count):
+    instants = np.datetime64("2024-03-01T23:59:59", "ns") + 250 * np.arange(count)
+    assert_array_equal(column(*instants.astype(str)), instants)

@@ -4,9 +4,8 @@ import math
 import re
 from bisect import bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import pairwise
 
 from ogive.tables.layout.blocks import Block
 from ogive.tables.layout.header import (
@@ -18,6 +17,7 @@ from ogive.tables.layout.header import (
     spelling,
 )
 from ogive.tables.layout.orientation import Orientation, Outline
+from ogive.tables.layout.top_row import Evidence
 from ogive.tables.sources.body import Body
 from ogive.tables.sources.rows import Rows
 from ogive.tables.sources.sideways import Sideways
@@ -148,15 +148,27 @@ def _entries(sheet: Sheet) -> list[Entry]:
         names = next(iter(above.values()), [])
         if rows > _HEADER_BLOCK or block is largest or sum(map(bool, names)) >= columns > 1:
             top = min(above, default=grid.lines[block.rows[0]])
-            title = find_title(grid, grid.lines[free - 1] if free else 0, top)
+            title = find_title(grid, grid.lines[free - 1] if free else 0, top, spaced)
             entries.append(Entry(sheet, block, above, title))
     for entry in entries[:1]:
         entry.footer = grid.lines[entry.block.rows[-1] + 1 :]
     entries.reverse()
-    for earlier, entry in pairwise(entries):
-        if not entry.above and entry.block.pattern == earlier.block.pattern:
-            entry.above = earlier.above  # Sections may share one header.
+    for place in range(1, len(entries)):
+        entries[place] = _with_shared_header(entries[place], entries[place - 1])
     return entries
+
+
+def _with_shared_header(entry: Entry, earlier: Entry) -> Entry:
+    """Sections may stand under one header, or one row of x."""
+    if entry.above or entry.block.pattern != earlier.block.pattern:
+        return entry
+    top, own = earlier.outline.top, entry.outline.top
+    if own and own.evidence > Evidence.WEAK:
+        return entry
+    rows = dict(zip(earlier.rows.grid.lines, earlier.rows.grid.rows, strict=True))
+    is_x = top and top.line in rows and top.evidence > Evidence.WEAK
+    shared = {top.line: [*map(text_of, rows[top.line])]} if top and is_x else {}
+    return replace(entry, above=earlier.above | shared)
 
 
 def choose(entries: list[Entry], wanted: str | int | None, takes_first: bool) -> Entry:

@@ -6,7 +6,7 @@ from itertools import accumulate, groupby
 
 import numpy as np
 
-from ogive.tables.layout.header import Header
+from ogive.tables.layout.header import Header, spelling
 from ogive.tables.roles.keys import groups_of
 from ogive.tables.roles.panels import Panel
 from ogive.tables.roles.variable import Variable
@@ -89,7 +89,7 @@ def read_curves(
     values = dict(zip(used, selection.columns, strict=True))
     for each in ys + errors:
         if values[each].dtype.kind != "f":
-            name = quoted(table.names[each.index])
+            name = quoted(each.name)
             raise ValueError(f"{table.origin}: column {name} holds dates; choose with --y")
     group = group[: len(selection.lines)]
     leaders = np.unique(group, return_index=True)[1].tolist()
@@ -97,8 +97,7 @@ def read_curves(
     count = curve[-1] + 1
 
     headings = [
-        (table.names[key.index], [key.labels[row] for row in leaders for _ in range(count)])
-        for key in keys
+        (key.name, [key.labels[row] for row in leaders for _ in range(count)]) for key in keys
     ]
     description = selection.describe()
     if keys:
@@ -134,7 +133,7 @@ def _refuse_doubtful(panel: Panel, keys: list[Variable], group: Indices, has_x: 
     is_crossed = any(grouped(places, each.values).max() + 1 == len(places) for each in labels)
     if is_crossed or len(present(x.values)) > _MOST_REPLICATES * count_distinct(x.values):
         raise ValueError(
-            f"the values of {quoted(x.header.names[x.index])} repeat. If the table is long, name "
+            f"the values of {quoted(x.name)} repeat. If the table is long, name "
             "its columns with --by, --x and --y; if it is wide, add --wide"
         )
 
@@ -144,7 +143,8 @@ def _completed(table: Table, panel: Panel, keys: list[Variable], group: Indices)
     ys = [each for each in panel.ys if each not in keys]
     if keys:
         changing = [each for each in ys if grouped(group, each.values).max() > group.max()]
-        return Panel(panel.x, changing or ys)
+        named = [each for each in ys if spelling(each.caption) == "y"]
+        return Panel(panel.x, named or changing or ys)
     named = (each for each in table.variables[panel.x.index :] if each.caption)
     unread = (each for each in named if not each.is_numeric and each is not panel.x)
     empty = [each for each in unread if all(kind_of(cell) == GAP for cell in set(each.labels))]

@@ -61,7 +61,7 @@ def split(grid: Grid) -> list[Block]:
             growth = _Growth(grid, kinds, is_free, Pattern.of(Counter([kinds[seed]])))
             rows = growth.around(seed)
             # One row may have gaps, or cells that the others lack.
-            pattern = Pattern.of(Counter(kinds[row] for row in rows if growth.is_data(row)))
+            pattern = growth.pattern_of(rows)
             if pattern != growth.pattern and pattern.is_data(kinds[seed]):
                 growth = _Growth(grid, kinds, is_free, pattern)
                 rows = growth.around(seed)
@@ -69,7 +69,8 @@ def split(grid: Grid) -> list[Block]:
             del rows[count_readings(grid.take(rows).rows, growth.pattern.lead) :]
             for run in growth.runs(rows):
                 columns = zip_longest(*(kinds[row] for row in run), fillvalue=GAP)
-                blocks.append(Block(growth.pattern, run, [*map(usual_kind, columns)]))
+                pattern = growth.pattern if len(run) == len(rows) else growth.pattern_of(run)
+                blocks.append(Block(pattern, run, [*map(usual_kind, columns)]))
     blocks.sort(key=lambda block: block.rows[0])
     has_large = any(len(block.rows) >= FEWEST_POINTS for block in blocks)
     return _patched(grid, blocks) if has_large else blocks
@@ -112,6 +113,10 @@ def _typical_first(kinds: list[Kinds]) -> Iterator[int]:
         yield from sorted(stretch, key=lambda row: fullness(kinds[row]), reverse=True)
 
 
+def _filled_width(row: Kinds) -> int:
+    return max((column + 1 for column, kind in enumerate(row) if kind != GAP), default=0)
+
+
 class _Growth:
     """The extent of a block with a given pattern, among the rows that are still free."""
 
@@ -120,11 +125,11 @@ class _Growth:
     ) -> None:
         self.pattern = pattern
         self._grid, self._kinds, self._is_free = grid, kinds, is_free
-        self._fits = cache(pattern.is_data)
+        self._is_data = cache(pattern.is_data)
 
     def around(self, seed: int) -> list[int]:
         first, last = self._farthest(seed, -1), self._farthest(seed, 1)
-        start = self._start(first)
+        start = min(self._start(first), last)
         # A log that was resumed, or printed on pages, repeats its header.
         header = [self._grid.rows[row] for row in self._others(start, -1)]
         return [
@@ -135,35 +140,36 @@ class _Growth:
 
     def runs(self, rows: list[int]) -> list[list[int]]:
         """Part rows where x starts again, if an empty line or a new width marks each such place."""
-        grid = self._grid
-        marks = {
-            index
-            for index, (above, below) in enumerate(pairwise(rows), 1)
-            if not grid.adjoin(above, below) or len(grid.rows[above]) != len(grid.rows[below])
-        }
-        if not marks:
-            return [rows]
-        part = grid.take(rows)
-        if self.pattern.labels:  # If x lies in the first row, then that row comes again.
-            names = [text_of(cell) for cell in part.column(self.pattern.labels[0])]
-            is_x = meaning_of(names[0]).may_be_x and names[0] not in names[1:2]
-            cuts = [index for index in sorted(marks) if is_x and names[index] == names[0]]
+        part, pattern = self._grid.take(rows), self.pattern
+        spaces = {*(np.flatnonzero(np.diff(part.lines) > 1) + 1).tolist()}
+        if pattern.labels:  # If x lies in the first row, then that row comes again.
+            first, *names = map(text_of, part.column(pattern.labels[0]) if spaces else [""])
+            is_x = meaning_of(first).may_be_x and first not in names[:1]
+            cuts = [place for place in sorted(spaces) if is_x and names[place - 1] == first]
         else:
-            cuts = restarts(rough_values(part.column(self.pattern.lead))).tolist()
-            if not cuts or not marks.issuperset(cuts) or self._is_keyed(part, cuts[0]):
+            widths = map(cache(_filled_width), map(self._kinds.__getitem__, rows))
+            changes = (np.flatnonzero(np.diff([*widths])) + 1).tolist()
+            lead = part.column(pattern.lead) if spaces or changes else []
+            cuts = restarts(rough_values(lead)).tolist()
+            if not (spaces.issuperset(cuts) or changes == cuts) or self._is_keyed(part, cuts):
                 return [rows]
         return [rows[start:stop] for start, stop in pairwise([0, *cuts, len(rows)])]
 
-    def _is_keyed(self, part: Grid, cut: int) -> bool:
-        """Whether a column names the runs, by keeping one value until the cut and no further."""
-        columns = (part.part(0, cut + 1).column(column) for column in self.pattern.kinds)
-        return any(len(set(cells[:-1])) == 1 and cells[-1] != cells[0] for cells in columns)
+    def _is_keyed(self, part: Grid, cuts: list[int]) -> bool:
+        """Whether a column names the runs, by keeping one value until a cut and no further."""
+        columns = (
+            part.part(0, cut + 1).column(at) for cut in cuts[:1] for at in self.pattern.kinds
+        )
+        return any(
+            len(set(cells[:-1])) == 1 and cells[0] not in ("", cells[-1]) for cells in columns
+        )
 
-    def is_data(self, row: int) -> bool:
-        return self._fits(self._kinds[row])
+    def pattern_of(self, rows: list[int]) -> Pattern:
+        data = Counter(filter(self._is_data, map(self._kinds.__getitem__, rows)))
+        return Pattern.of(data) if data else self.pattern
 
     def _role(self, row: int) -> Role:
-        if self.is_data(row):
+        if self._is_data(self._kinds[row]):
             return Role.DATA
         return self.pattern.role(self._kinds[row], self._grid.rows[row])
 
@@ -223,7 +229,8 @@ class _Growth:
         if 0 not in self.pattern.labels and self._carries_on(above, below):
             names = (row for row in range(upper + 1, lower) if self._role(row) is Role.HEADING)
             return adjoin or all(self._grid.rows[row] in self._grid.rows[:upper] for row in names)
-        if between != {Role.REMARK} or self._kinds[upper] != self._kinds[lower]:
+        is_alike = self._kinds[upper] == self._kinds[lower] and 0 not in self.pattern.labels
+        if between != {Role.REMARK} or not is_alike:
             return False
         # A remark that would cut a few rows off a table is a bad row of it.
         if len(above) < FEWEST_POINTS:

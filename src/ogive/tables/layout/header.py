@@ -71,8 +71,7 @@ class Header:
     def apart(self, columns: list[int]) -> list[str]:
         """Names from the row that tells these columns apart, or from as few rows as do."""
         rows = [[row[column] for column in columns] for row in [self.captions, *self.rows[1:]]]
-        best = max(rows, key=lambda row: len(set(row) - {""}))
-        names = best
+        names = max(rows, key=lambda row: (not _are_units(row), len(set(row) - {""})))
         for row in rows:
             # A group's name goes before the number of a replicate.
             parts = (row, names) if _is_grouping(row) else (names, row)
@@ -84,7 +83,7 @@ class Header:
 
 def _is_grouping(names: list[str]) -> bool:
     """Whether equal names stand together."""
-    return 1 + sum(a != b for a, b in pairwise(names)) == len(set(names))
+    return 1 + sum(a != b for a, b in pairwise(names)) == len(set(names)) < len(names)
 
 
 def find_header(grid: Grid, block: Block, top: int, spaced: bool) -> dict[int, list[str]]:
@@ -95,6 +94,7 @@ def find_header(grid: Grid, block: Block, top: int, spaced: bool) -> dict[int, l
     lines = range(grid.lines[top - 1] + 1 if top else 1, grid.lines[start])
     above |= {line: grid.comments[line] for line in lines[-3 * _REACH :] if line in grid.comments}
     found: dict[int, list[str]] = {}
+    most = max(len(pattern.kinds) / 2, min(len(pattern.kinds), 3))
     is_parted = False  # from the rows below, by a title or an empty line
     for line in sorted(above, reverse=True)[:_REACH]:
         cells = above[line]
@@ -118,7 +118,7 @@ def find_header(grid: Grid, block: Block, top: int, spaced: bool) -> dict[int, l
         )
         if is_parted and not all(map(_are_units, found.values())):
             break
-        if fits and values + others >= (len(pattern.kinds) / 2 if is_parted else 1):
+        if fits and values + others >= (most if is_parted else 1):
             found[line], is_parted = names, False
 
     def merit(line: int) -> tuple[bool, bool, int, bool, int]:
@@ -142,6 +142,11 @@ def header_of(rows: list[list[str]], block: Block) -> Header:
         if is_merged([bool(rows[0][column]) for column in columns[first:]]):
             _spread_over(columns[first:], rows[0])
     rows[0] = Header(rows).captions
+    if (lead := block.pattern.lead) < width:  # In the corner, other rows have their own titles.
+        corner = (
+            row[lead] for row in rows if meaning_of(row[lead]) in (Meaning.TIME, Meaning.DOSE)
+        )
+        rows[0][lead] = next(corner, rows[0][lead])
     for row in rows[1:]:
         _spread_over(columns, row)
     return Header(rows)
@@ -152,7 +157,7 @@ def _spread_over(columns: list[int], row: list[str]) -> None:
         row[column] = name
 
 
-def find_title(grid: Grid, after: int, before: int) -> str:
+def find_title(grid: Grid, after: int, before: int, spaced: bool) -> str:
     """The last phrase that stands alone between two lines."""
     lines = range(max(after + 1, before - _REACH), before)
     start = bisect_left(grid.lines, lines.start)
@@ -160,10 +165,8 @@ def find_title(grid: Grid, after: int, before: int) -> str:
         zip(grid.lines[start : start + _REACH], grid.rows[start : start + _REACH], strict=True)
     )
     rows = (near.get(line) or grid.comments.get(line, []) for line in reversed(lines))
-    phrases = [
-        found for row in rows if (found := [*dict.fromkeys(filter(None, map(text_of, row)))])
-    ]
-    title = next((found for found in phrases if len(found) == 1), [])
+    texts = ([*dict.fromkeys(filter(None, map(text_of, row)))] for row in rows)
+    title = next((found for found in texts if len(found) == 1 or (found and spaced)), [])
     return re.sub(r"^\[(.*)\]$", r"\1", " ".join(title)).strip("*=: ")
 
 

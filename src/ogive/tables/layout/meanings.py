@@ -17,10 +17,10 @@ class Meaning(Enum):
     DOSE = r"(?:\w+ )?(?:dos(?:e|is|age))\b.*"
     CONCENTRATION = r"(?:\w+ )?(?:conc(?:entration)?|konz(?:entration)?|dilution)\b.*"
     TEMPERATURE = r"(?:\w+ )?temp(?:eratur[ea]?)?\b.*|t ?°.*|° ?[cf]"
-    AXIS = r"[xt]\d*(?: \w+)?|[dhs]|(?:cycles?|years?|months?|wavelength)\b.*"
+    AXIS = r"[xt]\d*(?: \w+)?|[dhs]|(?:cycles?|years?|months?|age|wavelength)\b.*"
     IDENTITY = (
         r"(?:(?:well|sample|subject|patient|animal|plate|run|batch|group|site|capillary|pixel"
-        r"|rep|replicate|reading|point|index|row|scan|channel) ?)?(?:id|no|nr|number|#)?"
+        r"|rep|replicate|reading|point|index|row|scan|channel) ?)?(?:no|nr|number|#)?|\w+ id|\w?id"
     )
     NONE = ".*"
 

@@ -90,10 +90,13 @@ class Outline:
     @cached_property
     def _names_rows(self) -> bool:
         """Whether labels, or a column such as `well`, give most rows a name of their own."""
-        columns = [column for column in self._labels if column < self._lead]
+        start = self.top.columns[0] if self.top else 0
+        is_topped = self.top is not None and self.top.evidence > Evidence.WEAK
+        columns = [column for column in self._labels if column < self._lead or is_topped]
         if self._header.meaning(self._lead) is Meaning.IDENTITY:
             # It only counts the points if x follows.
-            follows = any(is_ordered(self._values(at)) for at in [*self._block.pattern.kinds][1:2])
+            second = [at for at in [*self._block.pattern.kinds][1:2] if at != start]
+            follows = any(is_ordered(self._values(at)) for at in second)
             columns += [self._lead] * (not (follows and is_counter(self._values(self._lead))))
         names = set(zip(*map(self._sample.column, columns), strict=True))
         return 2 * len(names) > len(self._sample.rows)

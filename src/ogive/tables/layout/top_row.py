@@ -15,6 +15,7 @@ from ogive.tables.layout.meanings import Meaning, meaning_of, words_of
 from ogive.tables.values.cells import (
     CLOCK,
     DATE,
+    UNIT,
     Cell,
     Grid,
     is_value,
@@ -79,7 +80,11 @@ def _candidates(above: dict[int, list[str]], sample: Grid, block: Block) -> Iter
             columns, cells = found
             label = _label(first[: columns[0]], sample, block)
             evidence = _evidence(cells, label, None)
-            if evidence >= Evidence.NAMED:
+            # A curve may be called T1 or X, and be in order.
+            is_hint = (
+                meaning_of(label) is Meaning.AXIS and above and not is_even(rough_values(cells))
+            )
+            if evidence >= Evidence.NAMED and not is_hint:
                 yield TopRow(line, label, columns, cells, evidence)
             elif line == sample.lines[0] and not above:
                 yield TopRow(
@@ -105,6 +110,7 @@ def _values_in(
     row: Sequence[Cell], sample: Grid, block: Block
 ) -> tuple[list[int], list[Cell]] | None:
     """The columns in which a row has values, and those values, if they are enough for x."""
+    row = row[: block.pattern.width]
     columns = [column for column, cell in enumerate(row) if is_value(kind_of(cell))]
     if len(columns) < FEWEST_POINTS:
         return None
@@ -147,9 +153,10 @@ def _evidence(cells: list[Cell], label: str, stem: str | None) -> Evidence:
         return Evidence.NAMED
     if stem is None or all(value in _YEARS for value in x):
         return Evidence.ORDERED
-    # x1, x2, x3 are names of inputs.
-    says_x = meaning_of(stem).may_be_x and not (len(stem) == 1 and is_counter(x))
-    return Evidence.ORDERED if says_x else Evidence.WEAK
+    is_x = meaning_of(stem).may_be_x or (" " in stem and UNIT.fullmatch(stem.split()[-1]))
+    if is_counter(x):  # Names like x1 and conc1 just number the columns.
+        is_x = len(stem) > 1 and meaning_of(stem) in (Meaning.TIME, Meaning.AXIS)
+    return Evidence.ORDERED if is_x else Evidence.WEAK
 
 
 def _as_first_row(evidence: Evidence, cells: list[Cell], sample: Grid, block: Block) -> Evidence:
@@ -159,7 +166,8 @@ def _as_first_row(evidence: Evidence, cells: list[Cell], sample: Grid, block: Bl
         return Evidence.NAMED
     # Values that were chosen go in even steps, or have fewer digits than readings.
     own, below = (
-        np.mean([len(text_of(cell)) for cell in row]) for row in (cells, sample.rows[1][1:])
+        np.mean([len(text_of(cell)) for cell in row])
+        for row in (cells, sample.rows[1][-len(cells) :])
     )
     is_chosen = is_even(rough_values(cells)) or (has_labels and own < below - 1)
     return evidence if is_chosen else Evidence.WEAK

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ogive.tables.layout.meanings import Meaning
-from ogive.tables.roles.variable import Variable
+from ogive.tables.roles.variable import Rank, Variable
 from ogive.tables.values.series import FEWEST_POINTS, Indices, grouped, is_ordered, total_span
 
 _OVERLAP = 1.2  # Curves share their x if their ranges add up to this multiple of the whole.
@@ -23,6 +23,8 @@ def find_keys(x: Variable, others: Sequence[Variable], ys: Sequence[Variable]) -
         for each in others
         if each.is_numeric and (each.index < x.index or each.meaning is not Meaning.NONE)
     ]
+    if x.meaning is Meaning.TIME and (rank := Rank(x.index, False, x.header, x.source)).labels:
+        texts = [each for each in texts if each.has_levels] or [rank]
     if not (texts or numbers) or is_ordered(x.values, strictly=True):
         return []
     keys: list[Variable] = []

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ogive.tables.layout.header import spelling
 from ogive.tables.layout.meanings import Meaning, words_of
 from ogive.tables.roles.variable import IN_STEP, Variable
 from ogive.tables.roles.x import find_x
@@ -106,8 +105,7 @@ def _measurements(x: Variable, columns: list[Variable]) -> list[Variable]:
     columns = [each for each in columns if each is not x]
     if len(columns) < 2:
         return columns
-    named = [each for each in columns if spelling(each.caption) == "y"]
-    return named or [each for each in columns if not _is_condition(each, x)] or columns
+    return [each for each in columns if not _is_condition(each, x)] or columns
 
 
 def _is_condition(column: Variable, x: Variable) -> bool:

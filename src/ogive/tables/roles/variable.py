@@ -21,6 +21,7 @@ from ogive.tables.values.series import (
 
 IN_STEP = 0.995  # the correlation above which two columns are one x in different units
 _HELD = 1.5  # degrees within which half the readings lie, if a temperature is held
+_SAMPLE = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +38,10 @@ class Variable:
         return self.header.captions[self.index]
 
     @property
+    def name(self) -> str:
+        return self.header.names[self.index]
+
+    @property
     def option(self) -> str:
         return self.header.option(self.index)
 
@@ -47,6 +52,11 @@ class Variable:
     @cached_property
     def values(self) -> Floats:
         return as_numbers(self.source.read([self.index])[0].array)
+
+    @property
+    def sample(self) -> Floats:
+        """Values from all along the column."""
+        return self.values[:: 1 + len(self.values) // _SAMPLE]
 
     @cached_property
     def labels(self) -> list[str]:
@@ -82,7 +92,7 @@ class Variable:
         """Whether it is a temperature that was kept steady."""
         if self.meaning is not Meaning.TEMPERATURE:
             return False
-        degrees = present(self.values)
+        degrees = present(self.sample)
         return not len(degrees) or bool(np.ptp(np.percentile(degrees, [25, 75])) <= _HELD)
 
     @cached_property
@@ -99,8 +109,19 @@ class Variable:
 
     def correlation(self, other: "Variable") -> float:
         """Its size, where both have values."""
-        pair = np.array([self.values, other.values])
+        pair = np.array([self.sample, other.sample])
         pair = pair[:, ~np.isnan(pair).any(axis=0)]
         with np.errstate(all="ignore"):
             a, b = pair - pair.sum(axis=1, keepdims=True) / pair.shape[1]
             return float(np.nan_to_num(abs(a @ b) / np.sqrt((a @ a) * (b @ b))))
+
+
+class Rank(Variable):
+    """The place of each row below a time that is written once for several, as for a whole plate."""
+
+    name = "row"
+
+    @cached_property
+    def labels(self) -> list[str]:
+        ranks = self.source.read([self.index])[0].ranks
+        return [] if ranks is None else [chr(ord("A") + n % 26) * (1 + n // 26) for n in ranks]

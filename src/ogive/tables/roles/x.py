@@ -13,10 +13,12 @@ from ogive.tables.values.series import (
     is_ordered,
     is_ordered_within,
     present,
+    restarts,
 )
 
 _SCAN = 10  # degrees that a scan of temperature covers at least
 _RAMPED = 0.8  # the correlation with time above which a temperature may have been scanned
+_FIRST_ROWS = 5000  # that show how the rows are ordered
 _DOSES = Meaning.DOSE, Meaning.CONCENTRATION
 
 
@@ -28,7 +30,7 @@ def find_x(free: list[Variable], texts: list[Variable], has_y: bool) -> Variable
     named = [each for each in free if each.is_named(Meaning.TIME, Meaning.DOSE)]
     named = [each for each in named if each is free[0] or not each.is_one_of_several]
     if len(named) > 1:
-        named = [each for each in named if each.is_designed]
+        named = [each for each in named if each.is_designed or len(restarts(each.values))]
     if named and spare > 0:
         x = max(named, key=_pace)
         _refuse_crossed(x, free)
@@ -41,7 +43,7 @@ def find_x(free: list[Variable], texts: list[Variable], has_y: bool) -> Variable
 
 def _pace(variable: Variable) -> int:
     """Of a year and a day, or a day and an hour, x is the one that changes more often."""
-    changes = np.count_nonzero(np.diff(variable.values[:10_000]))
+    changes = np.count_nonzero(np.diff(variable.values[:_FIRST_ROWS]))
     return int(changes).bit_length()
 
 
@@ -83,7 +85,7 @@ def _by_place(free: list[Variable], spare: int) -> Variable:
         free, spare = free[1:], spare - 1
     first = free[0]
     hints = Meaning.AXIS, Meaning.CONCENTRATION, Meaning.TEMPERATURE
-    hinted = [each for each in free if each.is_named(*hints)]
+    hinted = [each for each in free if each.is_named(*hints) or (each.holds_times and each.varies)]
     if spare > 0 and _runs_within(second := free[1], first) and not second.is_identity:
         if (first in hinted) == (second in hinted):
             raise _either(first, second)
@@ -99,11 +101,11 @@ def _is_set(variable: Variable) -> bool:
 
 def _runs_within(inner: Variable, outer: Variable) -> bool:
     """Whether one column runs through its values anew for each value of another."""
-    if not (outer.has_levels and inner.varies):
-        return False
     whole = np.zeros(len(outer.values), np.intp)
-    group = grouped(whole, outer.values)
-    return is_ordered_within(inner.values, group) and runs_anew(inner, outer, whole, group)
+    start = grouped(whole[:_FIRST_ROWS], outer.values[:_FIRST_ROWS])
+    if not (is_ordered_within(inner.values[:_FIRST_ROWS], start) and outer.has_levels):
+        return False
+    return inner.varies and runs_anew(inner, outer, whole, grouped(whole, outer.values))
 
 
 def _either(*rivals: Variable) -> ValueError:

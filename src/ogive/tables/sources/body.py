@@ -134,4 +134,5 @@ def _filled_down(values: Values, name: str) -> Values:
     if values.fault or not np.isnan(array[1:2]).any() or not is_merged(filled := ~np.isnan(array)):
         return values
     notes = filter(None, [values.note, f"{quoted(name)} repeated in the empty cells below it"])
-    return Values(array[filled][np.cumsum(filled) - 1], None, "; ".join(notes))
+    written = np.flatnonzero(filled)[np.cumsum(filled) - 1]
+    return Values(array[written], None, "; ".join(notes), np.arange(len(array)) - written)

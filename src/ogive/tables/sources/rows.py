@@ -39,6 +39,7 @@ def notations_of(sample: Grid, block: Block, given: Notation) -> Callable[[int],
     def common() -> str | None:
         return decimal_mark(chain.from_iterable(map(sample.column, block.pattern.kinds)))
 
+    @cache
     def notation(column: int) -> Notation:
         kind = block.kind(column)
         decimal = given.decimal or decimal_mark(sample.column(column)) or common()

@@ -58,12 +58,12 @@ class Sideways:
     def _turned(self, block: Block, upright: Header) -> tuple[Header, list[str]]:
         """The facts about each curve as a header, and a note on the numbers that are left out."""
         body, top = self._body, self._top
-        has_text = TEXT in block.kinds[: top.columns[0]]
+        has_text = TEXT in block.kinds
         facts, unused = {}, []
         for column in sorted(set(range(len(upright.names))) - set(top.columns)):
             kind, is_before = block.kind(column), column < top.columns[0]
             is_name = upright.meaning(column) is not Meaning.NONE or not has_text
-            if is_before and (kind == TEXT or (is_value(kind) and is_name)):
+            if kind == TEXT or (is_before and is_value(kind) and is_name):
                 labels = body.labels(column)
                 title = labels[0] if body.lines[0] == top.line else upright.captions[column]
                 labels = [labels[row] for row in self._rows.tolist()]

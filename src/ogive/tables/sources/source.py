@@ -24,6 +24,7 @@ class Values(NamedTuple):
     array: Array
     fault: Fault | None = None
     note: str = ""
+    ranks: Array | None = None  # of the rows below each value, if it is written once for them all
 
 
 def to_values(

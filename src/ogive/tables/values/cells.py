@@ -17,7 +17,7 @@ TIME_UNITS = ("d", "h", "min", "s")
 
 MARKERS = ["NA", "N/A", "N.A.", "<NA>", "NaN", "-NaN", "NaT", "null", "None", "missing", "#NA"]
 MARKERS += ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#NV", "#WERT!"]
-MARKERS += ["-1.#IND", "1.#QNAN", "", "-", "--", "---", ".", "..", "...", "?"]
+MARKERS += ["-1.#IND", "1.#QNAN", "", "-", "--", "---", ".", "..", "...", ":", "?", "?????"]
 _DIGITS = bytes.maketrans(b"0123456789", b"1111111111")
 _GAPS = {marker.encode().translate(_DIGITS).decode().lower() for marker in MARKERS}
 
@@ -52,6 +52,7 @@ _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zA-Z]{0,6}\.?"
 DATE_TIME = re.compile(
     r"(?:(?i:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
     r"(?P<day>\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d{4}|\d\d)"
+    rf"|\d{{4}}[- ]?(?:Q\d|M\d\d)"
     rf"|\d{{8}}|\d{{4}}[-/]\d\d|\d\d?/\d{{4}}|(?:\d\d?|\d{{4}})[-/. ]+{_MONTH}[-/, ]+\d{{1,4}}"
     rf"|{_MONTH}[-/ ](?:\d\d?,? )?\d{{4}})"
     r"(?:(?:T|,? +)(?P<clock>\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[AaPp][Mm])?)"

@@ -17,6 +17,7 @@ _CLEAR_FORMATS = ["%Y %m %d", "%Y %m", "%m %Y", "%d %b %Y", "%b %d %Y", "%b %Y",
 _CLEAR_FORMATS += ["%Y%m%d"]
 _ORDERED_FORMATS = {True: ["%d %m %Y"], False: ["%m %d %Y"]}
 _YEAR_LAST = re.compile(r"\d\d?([-/.])\d\d?[-/.]\d+")
+_PERIOD = re.compile(r"(\d{4})[- ]?([QM])(\d+)")  # a quarter or a month
 _SHORT_YEAR = re.compile(r"(\d\d?\W+\w+\W+)(\d\d)")
 _LATEST_YEAR = 2049  # that two digits can mean, as in spreadsheets
 _NANOSECOND_YEARS = np.array(["1678", "2262"], "M8[us]")
@@ -130,6 +131,8 @@ def _with_centuries(days: list[str]) -> list[str]:
 
 
 def _midnight(day: str, dayfirst: bool) -> datetime | None:
+    if period := _PERIOD.fullmatch(day):
+        day = f"{period[1]}-{int(period[3]) * 3 - 2 if period[2] == 'Q' else period[3]}"
     fields = " ".join(field[:3] if field.isalpha() else field for field in re.findall(r"\w+", day))
     for pattern in _ORDERED_FORMATS[dayfirst] if _YEAR_LAST.fullmatch(day) else _CLEAR_FORMATS:
         try:
