@@ -145,8 +145,8 @@ def _completed(table: Table, panel: Panel, keys: list[Variable], group: Indices)
         changing = [each for each in ys if grouped(group, each.values).max() > group.max()]
         named = [each for each in ys if spelling(each.caption) == "y"]
         return Panel(panel.x, named or changing or ys)
-    named = (each for each in table.variables[panel.x.index :] if each.caption)
-    unread = (each for each in named if not each.is_numeric and each is not panel.x)
+    later = table.variables[panel.x.index + 1 :]
+    unread = (each for each in later if each.caption and not each.is_numeric)
     empty = [each for each in unread if all(kind_of(cell) == GAP for cell in set(each.labels))]
     return Panel(panel.x, sorted(ys + empty, key=lambda each: each.index))
 
