@@ -26,9 +26,10 @@ def test_prints_the_export_alone(format):
     assert "1700000600" in (result.stderr if format == "tanh" else result.stdout)
 
 
-def test_the_suffix_chooses_the_format():
-    assert export("model.json", "-o", "f.c").stdout == ""
-    assert Path("f.c").read_text() == NETWORK.export("c")
+@pytest.mark.parametrize("name", ["f.c", "f.h"])
+def test_the_suffix_chooses_the_format(name):
+    assert export("model.json", "-o", name).stdout == ""
+    assert Path(name).read_text() == NETWORK.export("c")
 
 
 def test_onnx_is_written_byte_for_byte():

@@ -1,6 +1,7 @@
 """Each export, run by the program that it is written for."""
 
 import ctypes
+import re
 import runpy
 import shutil
 import subprocess
@@ -11,6 +12,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from ogive import Network
+from ogive.formulas.c_names import is_taken_in_c
 from tests.sample_networks import NETWORKS, ONE_INPUT, as_numbers, points, rounding
 
 pytestmark = pytest.mark.consumers
@@ -68,11 +70,24 @@ def test_onnxruntime(name):
     assert ("Valid for" in session.get_modelmeta().description) == (network.domain is not None)
 
 
-def test_libreoffice_calc(tmp_path):
+def test_no_function_of_the_c_library_can_be_exported(tmp_path):
+    headers = "complex ctype fenv inttypes locale math setjmp signal stdio stdlib string time wchar"
+    (tmp_path / "all.c").write_text("".join(f"#include <{each}.h>\n" for each in headers.split()))
+    run("gcc", "-std=c99", "-aux-info", "declared", "-c", "all.c", folder=tmp_path)
+    names = set(re.findall(r"\b[a-z]\w*(?= \((?!\*))", (tmp_path / "declared").read_text()))
+    assert len(names) > 400
+    assert not [name for name in names if not is_taken_in_c(name)]
+    assert not any(map(is_taken_in_c, ["strain", "stress", "torque", "mass", "f", "isotherm"]))
+
+
+@pytest.mark.parametrize("year", [1900, 1904])
+def test_libreoffice_calc(year, tmp_path):
     openpyxl = pytest.importorskip("openpyxl")
     from openpyxl.formula.translate import Translator
 
     book = openpyxl.Workbook()
+    if year == 1904:
+        book.epoch = openpyxl.utils.datetime.CALENDAR_MAC_1904
     for name, (network, x, _) in CASES.items():
         sheet, formula = book.create_sheet(name), Translator(network.export("excel"), "D1")
         # The inputs are formulas, since openpyxl writes only 16 digits of a number.

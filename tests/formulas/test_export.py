@@ -84,6 +84,8 @@ def test_excel_keeps_to_the_limits_of_a_cell():
         ("c", "double"),
         ("c", "exp"),
         ("c", "y1"),
+        ("c", "time"),
+        ("c", "exit"),
         ("c", "2f"),
         ("c", ""),
         ("latex", r"\input{a}"),

@@ -1,6 +1,7 @@
-"""The key of the compile cache follows every module that a kernel is built from."""
+"""The compile cache: its key follows what a kernel is built from, and damage does no harm."""
 
 import ast
+import os
 import re
 import shutil
 import subprocess
@@ -45,3 +46,41 @@ def test_kernels_import_names_and_not_modules(path):
             assert (node.level, node.col_offset) == (0, 0)
             assert SOURCE.parent.joinpath(*node.module.split(".")).with_suffix(".py").is_file()
         assert not (isinstance(node, ast.Import) and node.names[0].name.startswith("ogive"))
+
+
+@pytest.fixture
+def evaluate(tmp_path):
+    """Run a kernel in a new process with its own cache, and tell whether it had to be compiled."""
+    code = "import ogive; print(ogive.Network([1], [0], [2])([0.0])[0])"
+
+    def evaluate(before="", **variables):
+        variables |= {"NUMBA_CACHE_DIR": str(tmp_path)}
+        command = [sys.executable, "-B", "-c", before + code]
+        done = subprocess.run(command, env=os.environ | variables, capture_output=True, text=True)
+        assert done.stdout == "1.0\n", done.stderr
+        return "compiling" in done.stderr
+
+    return evaluate
+
+
+def test_a_damaged_cache_costs_one_compilation(evaluate, tmp_path):
+    assert evaluate()
+    for suffix, damage in [
+        ("nbi", lambda content: b""),
+        ("nbc", lambda content: content[: len(content) // 2]),
+        ("nbc", lambda content: content[:600] + bytes(400) + content[1000:]),
+    ]:
+        for path in tmp_path.rglob(f"*.{suffix}"):
+            path.write_bytes(damage(path.read_bytes()))
+        assert evaluate()
+    assert not evaluate()
+
+
+def test_a_cache_that_cannot_be_written_costs_a_compilation(evaluate):
+    pytest.importorskip("resource")
+    assert evaluate("import resource as r; r.setrlimit(r.RLIMIT_FSIZE, (1000, 1000)); ")
+
+
+def test_a_disabled_compiler_is_named(evaluate):
+    with pytest.raises(AssertionError, match="ImportError: .* unset NUMBA_DISABLE_JIT"):
+        evaluate(NUMBA_DISABLE_JIT="1")

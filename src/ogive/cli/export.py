@@ -8,7 +8,7 @@ import click
 from ogive.cli import common
 from ogive.formulas.export import FORMATS
 
-_SUFFIXES = {".py": "python", ".c": "c", ".tex": "latex", ".onnx": "onnx"}
+_SUFFIXES = {".py": "python", ".c": "c", ".h": "c", ".tex": "latex", ".onnx": "onnx"}
 
 
 @click.command("export")

@@ -1,4 +1,4 @@
-"""The one home of compiler options and of the cache of compiled code."""
+"""The one home of compiler options."""
 
 import contextlib
 import functools
@@ -13,6 +13,14 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import event
 
+from ogive.compiled.cache import Cache
+
+if numba.config.DISABLE_JIT:
+    raise ImportError(
+        "ogive's kernels are vector instructions, which cannot run as Python: "
+        "unset NUMBA_DISABLE_JIT"
+    )
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # No fastmath: NaN must pass through. Without Numba's runtime a kernel cannot allocate, which
@@ -26,7 +34,7 @@ def kernel(function: Function) -> Function:
     function.__qualname__ += "_" + _digest(function.__module__)
     compiled = numba.njit(nogil=True, **_OPTIONS)(function)
     with contextlib.suppress(RuntimeError):  # No folder is writable: compile on every run.
-        compiled.enable_caching()
+        compiled._cache = Cache(function)
     return cast(Function, compiled)
 
 

@@ -11,14 +11,17 @@ from ogive.formulas.description import Formula, Notation, digits
 from ogive.model.calculus import sigmoid_derivative
 
 _EXCEL_CHARACTERS = 8192
-_EXCEL_EPOCH = np.datetime64("1899-12-30")
+_FIRST_EXCEL_DATE = np.datetime64("1904-01-01")
 
 
 def excel(formula: Formula) -> str:
     """One cell's formula of the input in A1; several inputs are in A1, B1 and so on."""
     cells = [f"{_column(index)}1" for index in range(formula.inputs)]
     if formula.epoch is not None:
-        days = (formula.epoch - _EXCEL_EPOCH) / np.timedelta64(1, "D")
+        # A date's serial number depends on whether the workbook counts from 1900 or from 1904.
+        anchor = max(formula.epoch, _FIRST_EXCEL_DATE)
+        cells = ["(A1-DATE({},{},{}))".format(*map(int, str(anchor).split("-")))]
+        days = (formula.epoch - anchor) / np.timedelta64(1, "D")
         domain = None if formula.domain is None else formula.domain + days
         formula = replace(formula, origin=np.array([days]), epoch=None, domain=domain)
     # N() of a text is zero: the usual way to leave a note in a formula.

@@ -2,24 +2,8 @@
 
 import keyword
 
+from ogive.formulas.c_names import is_taken_in_c
 from ogive.formulas.description import Formula, Notation
-
-_C_KEYWORDS = """alignas alignof asm auto bool break case char const constexpr continue default do
-    double else enum extern false float for goto if inline int linux long main nullptr register
-    restrict return short signed sizeof static static_assert struct switch thread_local true
-    typedef typeof typeof_unqual union unix unsigned void volatile while"""
-_C_FUNCTIONS = """abs acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh drem erf
-    erfc exp exp10 exp2 expm1 fabs fdim finite floor fma fmax fmin fmod frexp gamma hypot ilogb
-    isinf isnan j0 j1 jn ldexp lgamma llrint llround log log10 log1p log2 logb lrint lround modf nan
-    nearbyint nextafter nexttoward pow remainder remquo rint round scalb scalbln scalbn significand
-    sin sinh sqrt tan tanh tgamma trunc y0 y1 yn"""
-_C_MACROS = """HUGE_VAL INFINITY NAN double_t float_t fpclassify isfinite isgreater isgreaterequal
-    isless islessequal islessgreater isnormal isunordered math_errhandling signbit signgam"""
-_TAKEN_IN_C = {
-    *_C_KEYWORDS.split(),
-    *_C_MACROS.split(),
-    *(name + suffix for name in _C_FUNCTIONS.split() for suffix in ("", "f", "l")),
-}
 
 
 def python(formula: Formula, name: str) -> str:
@@ -63,7 +47,7 @@ def python(formula: Formula, name: str) -> str:
 
 def c(formula: Formula, name: str) -> str:
     """A C89 file that defines one function. It can neither overflow `exp` nor allocate."""
-    if name in _TAKEN_IN_C or name.startswith(("M_", "FP_")):
+    if is_taken_in_c(name):
         raise ValueError(f"the name {name!r} is taken in C; choose another")
     notation = Notation(unit=f" * {name}_sigmoid({{}})", times=" * ", number=_c_number)
     names, variables = formula.names("x[{}]", first=0), formula.names("u{}", first=0)

@@ -14,6 +14,7 @@ Scale = Literal["linear", "log", "date"]
 
 _DAY = np.timedelta64(1, "D")
 _MICROSECONDS_A_DAY = 86_400_000_000
+_SHORTEST = np.timedelta64(1, "ms")
 _MOST_DAYS = 1e8  # Beyond this a date does not fit datetime64[us].
 
 
@@ -36,6 +37,11 @@ class Axis:
             return cls(scale, tuple(_origin(each.min(), each.max()) for each in x.T))
         u = cls(scale).to_u(x)
         if scale == "date":
+            if x.dtype == "datetime64[ns]" and np.ptp(x) < _SHORTEST:
+                raise ValueError(
+                    "x spans under a millisecond, and dates are reported to the microsecond; "
+                    "fit the elapsed time, x - x[0], to keep the nanoseconds"
+                )
             return cls(scale, float(math.floor(u.min())))
         if scale == "log":
             u = u[np.isfinite(u)]  # A dose of zero lies at minus infinity.
@@ -78,23 +84,28 @@ def _origin(low: float, high: float) -> float:
 
 
 def holds_dates(x: ArrayLike) -> bool:
-    """Whether x is made of NumPy, pandas or standard library dates."""
+    """Whether x is made of NumPy, pandas, Polars or standard library dates."""
     if getattr(getattr(x, "dtype", None), "kind", None) == "M":
         return True
-    array = np.asarray(x, dtype=None if hasattr(x, "dtype") else object)
-    return array.dtype.kind == "O" and any(
-        isinstance(value, datetime.date | np.datetime64) for value in array.flat[:100]
-    )
+    array = np.asarray(x, dtype=None if hasattr(x, "__array__") else object)
+    if array.dtype.kind != "O":
+        return array.dtype.kind == "M"
+    return any(isinstance(value, datetime.date | np.datetime64) for value in array.flat[:100])
 
 
 def as_dates(x: ArrayLike) -> NDArray[np.datetime64]:
-    """Dates as datetime64. Times with a zone become UTC; ISO 8601 text is accepted."""
+    """Dates in microseconds, or nanoseconds if they have any.
+
+    Times with a zone become UTC, and ISO 8601 text is accepted.
+    """
     array = np.asarray(x)
     if array.dtype.kind == "O":
         array = np.reshape([_as_date(value) for value in array.flat], array.shape)
     if array.size and array.dtype.kind not in "MU":
         raise TypeError("x must hold dates, as it did in the fit, not numbers")
-    return array.astype("datetime64[us]")
+    dates = array.astype("datetime64" if array.size else "datetime64[us]", copy=False)
+    coarse = dates.astype("datetime64[us]")
+    return dates if dates.dtype == "datetime64[ns]" and (dates > coarse).any() else coarse
 
 
 def _as_date(value: Any) -> np.datetime64:
@@ -102,6 +113,8 @@ def _as_date(value: Any) -> np.datetime64:
         return np.datetime64("NaT", "us")
     if getattr(value, "tzinfo", None):
         value = value.astimezone(datetime.UTC).replace(tzinfo=None)
+    if getattr(value, "nanosecond", 0):  # pandas
+        value = value.to_datetime64()
     if not isinstance(value, datetime.date | np.datetime64 | str):
         raise TypeError(f"x mixes dates with {value!r:.40}")
-    return np.array([value], dtype="datetime64[us]")[0]  # type: ignore[no-any-return]
+    return np.datetime64(value)
