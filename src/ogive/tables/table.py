@@ -164,7 +164,7 @@ class Table:
         y = next(each for each in panel.ys if each not in keys)
         if keys and not xs:
             count = groups_of(keys, len(self.source.lines)).max() + 1
-            names = " and ".join(quoted(self.names[key.index]) for key in keys)
+            names = " and ".join(quoted(key.name) for key in keys)
             raise ValueError(
                 f"holds {count:,} curves, told apart by {names}; fit each with `ogive batch`, "
                 f"or pool them with --x {panel.x.option} --y {y.option}"
