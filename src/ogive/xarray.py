@@ -16,6 +16,8 @@ from ogive.solvers.size import largest_size
 with needs("xarray", "ogive.xarray"):
     import xarray as xr
 
+from ogive.files.cubes import coordinates_along, grid_mapping, in_days, with_gaps
+
 __all__ = ["fit"]
 
 _FLAGS = [concern for concern in Concern if concern.bit]
@@ -39,10 +41,11 @@ def fit(
 
     Parameters
     ----------
-    array : the values, with NaN at gaps.
+    array : the values, with NaN at gaps. NetCDF's default fill and `valid_range` mark gaps too.
     dim : the dimension along which a curve runs.
     units : the number of sigmoids. By default, for each curve as many as its data support.
-    x : a coordinate's name or a DataArray, of numbers or dates. By default, the coordinate `dim`.
+    x : a coordinate's name or a DataArray, of numbers or dates. By default the coordinate `dim`, or
+        the dates along it. Dates of a calendar such as "360_day" are fitted and reported as days.
     sigma, trials : one number, one for each point along `dim`, or a DataArray.
     max_units : a limit on the size that is chosen. A lazy result needs its shape in advance, so the
         dimension "unit" has this length, or else room for as many as the points allow.
@@ -70,12 +73,9 @@ def fit(
         raise ValueError(f"there is no dimension {dim!r}; there are {list(array.dims)}")
     if "axis" in options:
         raise TypeError("dim takes the place of axis")
-    if not isinstance(x, xr.DataArray):
-        if x is not None and x not in array.coords:
-            raise ValueError(f"there is no coordinate {x!r:.40}; there are {list(array.coords)}")
-        x = array[x or dim]
+    x, calendar = in_days(x if isinstance(x, xr.DataArray) else _coordinate(array, dim, x))
     shared, own = _split(array, dim, x=x, sigma=sigma, trials=trials)
-    inputs = [array, *own.values()]
+    inputs = [with_gaps(array), *own.values()]
     if any(each.chunks for each in inputs):
         inputs = _with_whole_curves(inputs, dim)
         options = {"threads": 1} | options  # Dask has threads of its own.
@@ -109,13 +109,28 @@ def fit(
         keep_attrs="override",
     )
     found = xr.Dataset(dict(zip(empty, results, strict=True)), {"unit": np.arange(1, most + 1)})
+    found.attrs, projection = calendar, grid_mapping(array)
     for variable in found.data_vars.values():
-        variable.attrs = {}
-    found["warnings"].attrs = {
+        variable.attrs = {"grid_mapping": projection} if projection else {}
+    found["warnings"].attrs |= {
         "flag_masks": [concern.bit for concern in _FLAGS],
         "flag_meanings": " ".join(name.replace(" ", "_") for name in _FLAGS),
     }
     return found
+
+
+def _coordinate(array: xr.DataArray, dim: str, name: str | None) -> xr.DataArray:
+    """The coordinate of that name, or else the one that is clearly x."""
+    if name is not None and name not in (*array.coords, dim):
+        raise ValueError(f"there is no coordinate {name!r:.40}; there are {list(array.coords)}")
+    likely = [name] if name else coordinates_along(array, dim)
+    if len(likely) > 1:
+        raise ValueError(f"several coordinates run along {dim!r}; choose x among {likely}")
+    if not likely:
+        raise ValueError(
+            f"{dim!r} has no coordinate; pass one as x, or x={dim!r} to fit against 0, 1, 2, ..."
+        )
+    return array[likely[0]]
 
 
 def _split(
@@ -132,6 +147,7 @@ def _split(
         if not set(values.dims) <= set(array.dims):
             raise ValueError(f"{name} has dimensions {values.dims}, but the array {array.dims}")
         xr.align(array, values, join="exact", copy=False)
+        values = with_gaps(values)
         if set(values.dims) <= {dim}:
             shared[name] = values.to_numpy()
         else:

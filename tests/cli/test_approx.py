@@ -1,5 +1,9 @@
 import json
+import os
+import subprocess
+import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -69,3 +73,17 @@ def test_a_refusal_names_its_cause_and_writes_nothing(arguments, message):
     result = approx(arguments)
     assert result.exit_code == 2 and message in result.stderr and not result.stdout
     assert not list(Path().iterdir())
+
+
+def test_an_expression_is_not_a_pattern_of_file_names_on_windows(monkeypatch, capsys):
+    Path("2024.xlsx").touch()
+    monkeypatch.setattr("click.core.os", SimpleNamespace(**vars(os) | {"name": "nt"}))
+    monkeypatch.setattr("sys.argv", ["ogive", "approx", "2*x", "--on", "0", "1", "--json"])
+    main(prog_name="ogive", standalone_mode=False)
+    assert json.loads(capsys.readouterr().out)["max_error"] < 1e-6
+
+
+def test_the_command_compiles_though_numba_is_told_not_to():
+    command = [sys.executable, "-m", "ogive", "approx", "tanh(x)", "--on", "0", "1"]
+    done = subprocess.run(command, env=os.environ | {"NUMBA_DISABLE_JIT": "1"}, capture_output=True)
+    assert done.returncode == 0, done.stderr

@@ -78,7 +78,7 @@ def test_a_column_does_not_depend_on_its_neighbours(options, tmp_path):
 
 
 def test_the_bits_of_the_warnings_never_change():
-    cube = ogive.xarray.fit(xr.DataArray(np.arange(9.0), dims="x"), "x")
+    cube = ogive.xarray.fit(xr.DataArray(np.arange(9.0), dims="x"), "x", x="x")
     assert dict(
         zip(cube.warnings.flag_meanings.split(), cube.warnings.flag_masks, strict=True)
     ) == {

@@ -82,5 +82,5 @@ def test_a_cache_that_cannot_be_written_costs_a_compilation(evaluate):
 
 
 def test_a_disabled_compiler_is_named(evaluate):
-    with pytest.raises(AssertionError, match="ImportError: .* unset NUMBA_DISABLE_JIT"):
+    with pytest.raises(AssertionError, match=r"ImportError: .* unset NUMBA_DISABLE_JIT"):
         evaluate(NUMBA_DISABLE_JIT="1")

@@ -1,6 +1,7 @@
 """The command. Its modules import the library only once a command runs, so that help is instant."""
 
 import io
+import os
 import sys
 from typing import Any
 
@@ -21,6 +22,11 @@ class _Failure(click.ClickException):
 
 class _Commands(click.Group):
     """Turns every error into one line."""
+
+    def main(self, *args: Any, **options: Any) -> Any:
+        # On Windows, Click would expand the expression 2*x as a pattern of file names.
+        options["windows_expand_args"] = False
+        return super().main(*args, **options)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -48,6 +54,7 @@ class _Commands(click.Group):
 @click.version_option(__version__, prog_name="ogive")
 def main() -> None:
     """Turn samples, or a function, into a small sigmoid network: c + sum of v*sigmoid(w*x + b)."""
+    os.environ.pop("NUMBA_DISABLE_JIT", None)  # It is meant for the user's own code.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
 

@@ -21,7 +21,7 @@ _NOT_CSV = (*_CUBE_SUFFIXES, ".xlsx", ".xls", ".ods", ".json", ".parquet", ".npy
     "--dim",
     "x",
     metavar="NAME",
-    help="The column of x, or a cube's dimension. [default: the first column; time]",
+    help="The column of x, or a cube's dimension or coordinate. [default: time or dose]",
 )
 @click.option(
     "--y",
@@ -39,7 +39,9 @@ _NOT_CSV = (*_CUBE_SUFFIXES, ".xlsx", ".xls", ".ods", ".json", ".parquet", ".npy
     metavar="COLUMN",
     help="In a long table, a column that tells the curves apart. Repeat it for several.",
 )
-@click.option("--wide", is_flag=True, help="Each column is one curve, though x repeats.")
+@click.option(
+    "--wide", is_flag=True, help="Each column is one curve, though x or its name repeats."
+)
 @modelling_options
 @question_options
 @click.option(

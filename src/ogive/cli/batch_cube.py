@@ -32,11 +32,14 @@ with needs("xarray", "ogive batch on a cube"):
     import xarray as xr
     import zarr  # noqa: F401
 
+from ogive.files.cubes import coordinates_along, is_dated, open_cube
 from ogive.xarray import fit
 
 Region = dict[str, slice]
 
 _CHUNK_VALUES = 4_000_000
+# A chunk of zeros must be written too: integers have no fill value, so a missing one is undefined.
+_ZARR: dict[str, Any] = {"consolidated": True, "zarr_format": 2, "write_empty_chunks": True}
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,7 @@ class Run:
     output: Path
     variable: str
     dim: str
+    x: str  # The coordinate along it.
     sigma: str | None
     weighting: str  # The keyword under which that variable is passed on.
     model: dict[str, Any]
@@ -74,7 +78,7 @@ class Run:
 
     def fit(self, cube: xr.Dataset, **options: Any) -> xr.Dataset:
         options[self.weighting] = cube[self.sigma] if self.sigma else None
-        found = fit(cube[self.variable], self.dim, **self.model, **options)
+        found = fit(cube[self.variable], self.dim, x=self.x, **self.model, **options)
         return found.drop_encoding()
 
 
@@ -94,17 +98,20 @@ def plan_run(
         raise ValueError(f"{output}: the output and the input must not lie within each other")
     if target.suffix.lower() in (".csv", ".nc"):
         raise ValueError(f"{output}: the result for a cube is a Zarr folder")
-    with naming(file), _opened(source) as cube:
+    with naming(file), open_cube(source) as cube:
         names = [name for name, each in cube.data_vars.items() if each.ndim > 1]
         sigma = sigma and _chosen(sigma, list(cube.variables), [], weighting)
-        likely = [name for name in names if name != sigma and dim in (None, *cube[name].dims)]
+        likely = [
+            name
+            for name in names
+            if name != sigma and dim in (None, *cube[name].dims, *cube[name].coords)
+        ]
         array = cube[_chosen(variable, names, likely or names, "variable")]
-        dates = [name for name in array.dims if name == "time" or array[name].dtype.kind == "M"]
-        dim = _chosen(dim, list(array.dims), dates, "dim")
+        dim, x = _dim_and_x(array, dim)
         sizes = {str(name): size for name, size in array.sizes.items() if name != dim}
         stored = array.encoding.get("preferred_chunks", {})
         chunks = _chunks(sizes, stored, curves or _CHUNK_VALUES // max(array.sizes[dim], 1) + 1)
-    return Run(source, target, str(array.name), dim, sigma, weighting, model, sizes, chunks)
+    return Run(source, target, str(array.name), dim, x, sigma, weighting, model, sizes, chunks)
 
 
 def fit_cube(run: Run, threads: int | None, scheduler: str | None) -> None:
@@ -118,7 +125,7 @@ def fit_cube(run: Run, threads: int | None, scheduler: str | None) -> None:
     left = [(number, region) for number, region in regions if str(number) not in finished]
     total = math.prod(run.sizes.values())
     note(
-        f"{run.source}: {counted(total, 'curve')} of {run.variable!r} along {run.dim!r}, "
+        f"{run.source}: {counted(total, 'curve')} of {run.variable!r} along {run.x!r}, "
         f"in {counted(len(regions), 'chunk')}"
         + f"; resuming with {len(left):,} left"
         * bool(finished)
@@ -133,6 +140,8 @@ def fit_cube(run: Run, threads: int | None, scheduler: str | None) -> None:
     except KeyboardInterrupt:
         note(f"\nStopped. The same command resumes from {run.folder}")
         raise
+    if run.output.is_dir():  # It is empty, but on Windows even that is in the way.
+        run.output.rmdir()
     run.result.rename(run.output)
     shutil.rmtree(run.marks)
     (run.folder / "run.json").unlink()
@@ -145,7 +154,7 @@ def _tally(run: Run) -> str:
     """It is read from the result, which may be the work of several runs and machines."""
     statuses: Counter[str] = Counter()
     warned = failed = 0
-    with _opened(run.output) as result:
+    with open_cube(run.output) as result:
         for region in run.regions():
             part = result[["status", "ok", "warnings"]].isel(region).load()
             statuses.update(part.status.values.ravel().tolist())
@@ -157,11 +166,11 @@ def _tally(run: Run) -> str:
 def fit_chunk(run: Run, chunk: tuple[int, Region], **options: Any) -> int:
     """Read, fit and write one chunk. Doing it twice does no harm. Returns its count of curves."""
     number, region = chunk
-    with _opened(run.source) as cube:
+    with open_cube(run.source) as cube:
         found = run.fit(cube.isel(region), **{"threads": 1} | options)
         unplaced = [name for name, each in found.variables.items() if not {*each.dims} & {*region}]
         found = found.drop_vars([*unplaced, *found.indexes]).load()
-    found.to_zarr(run.result, region=region, consolidated=True, zarr_format=2)
+    found.to_zarr(run.result, region=region, **_ZARR)
     (run.marks / str(number)).touch()
     return _size(region)
 
@@ -201,13 +210,19 @@ def _on_cluster(
                 ) from None
 
 
-def _opened(source: Path) -> xr.Dataset:
-    """The cube, with no values read yet."""
-    if not source.is_dir():
-        return xr.open_dataset(source, decode_timedelta=True)
-    if not any((source / name).is_file() for name in ("zarr.json", ".zgroup")):
-        raise ValueError("this folder is not a Zarr store")
-    return xr.open_dataset(source, engine="zarr", consolidated=False, decode_timedelta=True)
+def _dim_and_x(array: xr.DataArray, given: str | None) -> tuple[str, str]:
+    """The dimension of the curves and the coordinate along it. The user may name either."""
+    if given in array.coords and given not in array.dims and array[given].ndim == 1:
+        return str(array[given].dims[0]), str(given)
+    along = {str(dim): coordinates_along(array, str(dim)) for dim in array.dims}
+    dated = [dim for dim, names in along.items() if any(is_dated(array[each]) for each in names)]
+    dim = _chosen(given, [*along], ["time"] if "time" in along else dated, "dim")
+    if along[dim]:
+        return dim, _chosen(None, along[dim], along[dim], "x")
+    if not given:
+        raise ValueError(f"{dim!r} has no coordinate; --dim {dim} fits against 0, 1, 2, ...")
+    note(f"{dim!r} has no coordinate, so x is its index: 0, 1, 2, ...")
+    return dim, dim
 
 
 def _chosen(given: str | None, names: list[Any], likely: list[Any], option: str) -> str:
@@ -241,7 +256,7 @@ def _record(run: Run) -> dict[str, str]:
             status = path.stat()
             name = path.relative_to(run.source).as_posix()
             digest.update(ascii((name, status.st_size, status.st_mtime_ns)).encode())
-    options = run.model | {"variable": run.variable, "dim": run.dim, run.weighting: run.sigma}
+    options = run.model | {"variable": run.variable, "dim": run.x, run.weighting: run.sigma}
     return {
         "input": digest.hexdigest(),
         "options": json.dumps(options | {"chunks": run.chunks}, sort_keys=True, default=str),
@@ -254,7 +269,7 @@ def _is_complete(run: Run, record: dict[str, str]) -> bool:
     if not run.output.exists() or (run.output.is_dir() and not any(run.output.iterdir())):
         return False
     if (run.output / ".zgroup").is_file():
-        with _opened(run.output) as found:
+        with open_cube(run.output) as found:
             if all(found.attrs.get(f"ogive_{name}") == text for name, text in record.items()):
                 return True
     raise ValueError(f"{run.output} exists, and is not the result of this run; choose a new name")
@@ -274,11 +289,11 @@ def _begin(run: Run, record: dict[str, str]) -> None:
             )
         if run.marks.is_dir() and run.result.is_dir():
             return
-    with naming(str(run.source)), _opened(run.source) as cube:
+    with naming(str(run.source)), open_cube(run.source) as cube:
         outline = run.fit(cube.drop_encoding().chunk(run.chunks))
-        outline.attrs = {f"ogive_{name}": text for name, text in record.items()}
-        if outline.midpoint.dtype.kind == "M":
-            outline.midpoint.encoding = {"units": "microseconds since 1970-01-01", "dtype": "int64"}
+        outline.attrs |= {f"ogive_{name}": text for name, text in record.items()}
+        for dates in (each for each in outline.data_vars.values() if each.dtype.kind == "M"):
+            dates.encoding = {"units": "microseconds since 1970-01-01", "dtype": "int64"}
         for coordinate in outline.coords.values():
             if not coordinate.ndim:
                 coordinate.variable.load()
@@ -286,5 +301,5 @@ def _begin(run: Run, record: dict[str, str]) -> None:
         with replacing(file) as draft:
             draft.write_text(json.dumps(record))
         shutil.rmtree(run.marks, ignore_errors=True)
-        outline.to_zarr(run.result, mode="w", compute=False, consolidated=True, zarr_format=2)
+        outline.to_zarr(run.result, mode="w", compute=False, **_ZARR)
     run.marks.mkdir()
