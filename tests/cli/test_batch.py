@@ -62,11 +62,18 @@ def test_every_shape_of_table_gives_the_fits_of_fit_many(shape):
 
 def test_replicate_rows_are_wide_but_a_doubtful_table_is_refused():
     assert batch(pd.concat([WIDE, WIDE]).sort_values("time")).points.tolist() == [24] * 6
-    doubtful = NUMBERED.rename(columns={"well": "w"})
+    doubtful = pd.concat([WIDE] * 20)
     result = run(doubtful)
     assert result.exit_code == 2
     assert "--by" in result.stderr
-    assert batch(doubtful, "--wide").curve.tolist() == ["w", "od"]
+    assert batch(doubtful, "--wide").curve.tolist() == WELLS
+
+
+def test_a_name_over_several_columns_selects_them_as_replicates():
+    table = WIDE.set_axis(["time", *"AAABBB"], axis=1)
+    assert batch(table).points.tolist() == [36, 36]
+    assert batch(table, "--y", "b")[["curve", "points"]].values.tolist() == [["B", 36]]
+    assert batch(table, "--wide").column.tolist() == [2, 3, 4, 5, 6, 7]
 
 
 def test_ragged_groups_with_dates_and_sigma():

@@ -113,7 +113,9 @@ def plate_with_cycle_before_time(run):
 def run_padded_after_a_stop(run):
     ys = run.steps(run.wells)
     rows = down([*map(clock, run.seconds)], run.held(), *ys.values())
-    rest = run.pick([], [None] * (len(ys) + 1), [0] * (len(ys) + 1), [0] + [None] * len(ys))
+    rest = run.pick(
+        [], [None] * (len(ys) + 1), [0] * (len(ys) + 1), [run.pick(0, 30)] + [None] * len(ys)
+    )
     rows += [["0:00:00", *rest]] * run.pick(1, 3, 60)
     return Layout(run.sheet([["Time", "Temp", *ys], *rows]), over(run.seconds, ys))
 
@@ -511,6 +513,43 @@ def two_tables_of_other_widths_with_nothing_between(run):
     ys = run.steps(["2", "3", "4"])
     rows = down(run.seconds, run.step()) + down(run.counts, *ys.values())
     return Layout([rows], over(run.counts, ys), asks=True)
+
+
+@layout
+def long_with_a_numeric_condition_after_x(run):
+    ys = run.steps([f"{strain} {sugar}" for strain in ("wt", "ko") for sugar in (0.5, 1, 2)])
+    rows = [[name[:2], x, name[3:], y] for name, x, y in long(run.seconds, ys)]
+    rows = run.pick(rows, sorted(rows, key=lambda row: row[1]))
+    return Layout([[["strain", "time", "glucose", "od"], *rows]], over(run.seconds, ys))
+
+
+@layout
+def rows_told_apart_by_a_numeric_condition(run):
+    ys = run.steps([f"{strain} {sugar}" for strain in ("wt", "ko") for sugar in (1, 2, 5)])
+    rows = [[*name.split(), *y] for name, y in ys.items()]
+    return Layout([[["strain", "glucose", *run.seconds], *rows]], over(run.seconds, ys))
+
+
+@layout
+def replicate_rows_beside_a_flickering_blank(run):
+    ys, doses = run.steps(["A1", "A2"], 48), np.repeat(run.doses, 6).tolist()
+    ys["blank"] = [run.pick(0.085, 0.086) for _ in doses]
+    return Layout([[["dose", *ys], *down(doses, *ys.values())]], over(doses, ys))
+
+
+@layout
+def counts_that_die_out_before_the_padding(run):
+    ys = {name: [max(0, 20 - pace * n) for n in range(12)] for name, pace in [("a", 3), ("b", 4)]}
+    seconds = [600 * n for n in range(12)]
+    rows = down([*map(clock, seconds)], *ys.values()) + [["0:00:00", 0, 0]] * run.pick(0, 1, 5)
+    return Layout([[["Time", *ys], *rows]], over(seconds, ys))
+
+
+@layout
+def a_dose_of_zero_listed_last(run):
+    ys = {name: [*y, 0] for name, y in run.steps(["a", "b"], 8).items()}
+    doses = [*run.doses, 0]
+    return Layout([[["dose", *ys], *down(doses, *ys.values())]], over(doses, ys))
 
 
 @layout

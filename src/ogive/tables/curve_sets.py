@@ -68,7 +68,8 @@ def read_curves(
     table: Table, x: str | None, y: Sequence[str], sigma: str | None, by: Sequence[str] | None
 ) -> CurveSet:
     """Columns are names or numbers from 1. If `by` is None, the table's own shape decides."""
-    xs, ys, errors, keys = map(table.find, (x, y, sigma, by))
+    numbers = [number for name in y for number in table.replicates(name)]
+    xs, ys, errors, keys = map(table.find, (x, numbers, sigma, by))
     if len({*xs, *keys, *errors} - set(ys)) < len(xs + keys + errors):
         raise ValueError(f"{table.origin}: x, y, sigma and the groups must be different columns")
     with naming(table.origin):
@@ -93,7 +94,9 @@ def read_curves(
             raise ValueError(f"{table.origin}: column {name} holds dates; choose with --y")
     group = group[: len(selection.lines)]
     leaders = np.unique(group, return_index=True)[1].tolist()
-    names, curve = _names_of_curves(table.header, [each.index for each in ys], by is None and not y)
+    # A name that every column has says what they hold, and not that they are replicates.
+    pools = by is None and (len(numbers) > len(y) or len({each.name for each in ys}) > 1)
+    names, curve = _names_of_curves(table.header, [each.index for each in ys], pools)
     count = curve[-1] + 1
 
     headings = [
@@ -126,12 +129,7 @@ def _refuse_doubtful(panel: Panel, keys: list[Variable], group: Indices, has_x: 
             f"no column is clearly x. Name it, as in --x {x.option}; "
             "or if each row is a curve, put a row of x above them"
         )
-    if keys or not x.has_levels:
-        return
-    places = grouped(group, x.values)
-    labels = (each for each in ys if len(ys) > 1 and 4 * count_distinct(each.values) <= len(places))
-    is_crossed = any(grouped(places, each.values).max() + 1 == len(places) for each in labels)
-    if is_crossed or len(present(x.values)) > _MOST_REPLICATES * count_distinct(x.values):
+    if not keys and len(present(x.values)) > _MOST_REPLICATES * count_distinct(x.values):
         raise ValueError(
             f"the values of {quoted(x.name)} repeat. If the table is long, name "
             "its columns with --by, --x and --y; if it is wide, add --wide"
@@ -154,16 +152,14 @@ def _completed(table: Table, panel: Panel, keys: list[Variable], group: Indices)
 def _names_of_curves(header: Header, columns: list[int], pools: bool) -> tuple[Keys, list[int]]:
     """The headings and labels of the curves, and the curve of each column.
 
-    Neighbours of one name are replicates, unless no column has another.
+    If they are to be pooled, neighbours of one name are replicates of one curve.
     """
     titles = [title or "curve" for title in header.titles or [""]]
     rows = [[row[column] for column in columns] for row in header.rows[: len(titles)]]
     first = rows[0] if header.titles else header.apart(columns)
     rows[0] = [name or header.names[at] for at, name in zip(columns, first, strict=True)]
     names = [*zip(*rows, strict=True)]
-    sizes = [len([*same]) for _, same in groupby(names)]
-    if not pools or len(sizes) == 1:
-        sizes = [1] * len(columns)
+    sizes = [len([*same]) for _, same in groupby(names)] if pools else [1] * len(names)
     if len(set(names)) < len(sizes):
         titles, rows = [*titles, "column"], [*rows, [str(column + 1) for column in columns]]
     starts = [0, *accumulate(sizes[:-1])]

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
-from operator import itemgetter
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +12,7 @@ from ogive.tables.layout.header import Header, spelling, without_unit
 from ogive.tables.roles.keys import find_keys, groups_of
 from ogive.tables.roles.panels import Panel, find_panels
 from ogive.tables.roles.variable import Variable
-from ogive.tables.sources.source import Source, abridged, counted, not_used, span
+from ogive.tables.sources.source import Source, abridged, counted, span
 from ogive.tables.values.cells import quoted
 from ogive.tables.values.notation import Array
 
@@ -46,10 +45,13 @@ class Selection:
             str(number) if name == f"column {number}" else f"{number} {quoted(name)}"
             for number, name in zip(self.numbers, self.names, strict=True)
         ]
-        noun, across = ("column", "row") if self.word != "column" else ("series", "point")
+        if self.word == "column":  # The file has its curves in rows.
+            noun, size = "series", counted(len(self.lines), "point")
+        else:
+            noun, size = "column" + "s" * (len(columns) > 1), counted(len(self.lines), "row")
         parts = [
-            f"{noun}{'s' * (len(columns) > 1 and noun == 'column')} {abridged(columns)}",
-            f"{span(self.word, self.lines)} ({counted(len(self.lines), across)})",
+            f"{noun} {abridged(columns)}",
+            f"{span(self.word, self.lines)} ({size})",
             counted(self.gaps, "gap") if self.gaps else "no gaps",
         ]
         if skipped := int(self.lines[-1] - self.lines[0]) + 1 - len(self.lines):
@@ -83,11 +85,10 @@ class Table:
             indices = [self._index(column) for column in columns or self.numeric]
             found = self.source.read(indices)
             rows = _count_rows([values.array for values in found])
-            for fault in sorted((each.fault for each in found if each.fault), key=itemgetter(0))[
-                :1
-            ]:
-                if fault.row < rows or not rows:
-                    raise ValueError(fault.message)
+            faults = [each.fault for each in found if each.fault]
+            # Text below the last number is a footer.
+            if faults := [fault for fault in faults if fault.row < rows or not rows]:
+                raise ValueError(min(faults, key=lambda fault: fault.row).message)
             if not rows:
                 raise ValueError(f"column {quoted(self.names[indices[0]])} has no numbers")
             closing = self.source.close(rows)
@@ -99,7 +100,7 @@ class Table:
             [self.names[index] for index in indices],
             [index + 1 for index in indices],
             self.source.lines[:rows],
-            self.notes + closing + notes + not_used(unused),
+            self.notes + closing + notes + [f"not used: {abridged(unused)}"] * bool(unused),
             self.source.word,
         )
 
@@ -116,11 +117,11 @@ class Table:
         measurement. Where that is in doubt, an error names the choice. `by` lists columns that
         tell related curves apart, and so are neither.
         """
-        xs, ys, errors = map(self.find, (x, y, sigma))
+        xs, ys, errors, keys = map(self.find, (x, y, sigma, by))
         if not (xs and ys):
             with naming(self.origin):
-                xs, ys = self._completed(xs, ys, errors + self.find(by))
-        selection = self.select(*(each.index + 1 for each in xs + ys + errors))
+                xs, ys = self._completed(xs, ys, errors + keys)
+        selection = self.select(*(each.index + 1 for each in xs + ys + errors), also_used=keys)
         for name, column in zip(selection.names, selection.columns, strict=True):
             if not _count_rows([column]):
                 raise ValueError(f"{self.origin}: column {quoted(name)} has no numbers")
@@ -131,6 +132,12 @@ class Table:
         if isinstance(columns, str) or not isinstance(columns, Iterable):
             columns = [] if columns is None else [columns]
         return [self.variables[self.number(column) - 1] for column in columns]
+
+    def replicates(self, column: Column) -> list[int]:
+        """A column's number or, if neighbours share the name, the numbers of them all."""
+        numbers = [index + 1 for index in self._matches(str(column).strip())]
+        is_shared = len(numbers) > 1 and numbers[-1] - numbers[0] < len(numbers)
+        return numbers if is_shared and not str(column).isdecimal() else [self.number(column)]
 
     def panels(self, xs: list[Variable], ys: list[Variable], taken: list[Variable]) -> list[Panel]:
         """Each x with its measurements, given those that the user has chosen."""
@@ -166,8 +173,8 @@ class Table:
             count = groups_of(keys, len(self.source.lines)).max() + 1
             names = " and ".join(quoted(key.name) for key in keys)
             raise ValueError(
-                f"holds {count:,} curves, told apart by {names}; fit each with `ogive batch`, "
-                f"or pool them with --x {panel.x.option} --y {y.option}"
+                f"holds {count:,} curves, told apart by {names}; fit each with `ogive batch`, fit "
+                f"them together with --by, or pool them with --x {panel.x.option} --y {y.option}"
             )
         return xs or [panel.x], ys or [y]
 

@@ -1,11 +1,15 @@
 """The last rows of a table, where they are no readings: sums, and the padding of a stopped run."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from ogive.tables.values.cells import GAP, TEXT, Cell, is_value, kind_of, text_of
+import numpy as np
+
+from ogive.tables.values.cells import CLOCK, GAP, TEXT, Cell, kind_of, text_of
 from ogive.tables.values.notation import rough_values
-from ogive.tables.values.series import FEWEST_POINTS
+from ogive.tables.values.series import FEWEST_POINTS, present
+
+Rows = Sequence[Sequence[Cell]]
 
 _SUMMARY = re.compile(
     r"(?:grand )?(?:totals?|summe?|mean|average|avg|median|std?\.? ?dev|std|sd|sem|count"
@@ -15,35 +19,51 @@ _SUMMARY = re.compile(
 _ZERO = re.compile(r"[-+]?0[0:.,]*(?:[eE][-+]?0+)?")
 
 
-def count_readings(rows: Sequence[Sequence[Cell]], lead: int) -> int:
+def count_readings(rows: Rows, lead: int) -> int:
     """The number of rows above those. `lead` is the first column of values."""
     end = len(rows)
     while end > 2 and _SUMMARY.fullmatch(label := _label(rows[end - 1])):
         if label == _label(rows[end - 2]):
             break
         end -= 1
-    start = end
-    while start > FEWEST_POINTS and all(map(_is_void, rows[start - 1][lead + 1 :])):
-        start -= 1
-    return start if start < end and _is_padding(rows[:start], rows[start:end], lead) else end
+    last = rows[end - 1][lead:]
+    if not (all(map(_is_void, last[:1])) or all(map(_is_void, last[1:]))):
+        return end
+    readings = [row[lead:] or [""] for row in rows[:end]]
+    return min(_before_restart(readings), _before_silence(readings))
 
 
-def _is_padding(
-    readings: Sequence[Sequence[Cell]], rest: Sequence[Sequence[Cell]], lead: int
-) -> bool:
-    """Whether rows of zeros and gaps pad a run. A signal that has died away is zero too."""
-    last = [cell for cell in readings[-1][lead + 1 :] if is_value(kind_of(cell))]
-    x = rough_values([row[lead] if lead < len(row) else "" for row in (*readings[-2:], rest[0])])
-    if not last:
-        return False
-    if x[2] == 0 and x[0] <= x[1] > 0:
-        return len(rest) > 1 or len(rest[0]) != lead + 2  # Else it may be a blank, listed last.
-    if all(kind_of(cell) == GAP for cell in rest[0][lead + 1 :]):
-        return len(rest) > 1 and all(len(row) == lead + 1 for row in rest)
-    before = [cell for cell in readings[-2][lead + 1 :] if is_value(kind_of(cell))]
-    now, then = rough_values(last), rough_values(before or last)
-    # All signals fall to zero at once, from a level that they had been keeping.
-    return len(last) > 1 and bool((now % 1).any() and now.all() and now.sum() > 0.9 * then.sum())
+def _before_restart(rows: Rows) -> int:
+    """The rows before the clock falls back to zero for good. A dose of zero may be listed last."""
+    end = _before(rows, lambda row: bool(_ZERO.fullmatch(text_of(row[0]))))
+    if end == len(rows):
+        return end
+    steps = np.diff(rough_values([row[0] for row in rows[end - FEWEST_POINTS : end]]))
+    is_clock, is_void = kind_of(rows[end][0]) == CLOCK, all(map(_is_void, rows[end][1:]))
+    if is_clock:
+        is_padding = steps.min() > 0 and (is_void or len(rows) - end > 1)
+    else:
+        is_padding = is_void and np.ptp(steps) < steps.min() / 4
+    return end if is_padding else len(rows)
+
+
+def _before_silence(rows: Rows) -> int:
+    """The rows before all signals stop while the clock goes on. One that dies away is zero too."""
+    end = _before(rows, lambda row: all(map(_is_void, row[1:])))
+    if all(len(row) == 1 for row in rows[end:]):
+        return end if len(rows) - end > 1 else len(rows)  # One short row may have been cut off.
+    if _is_void(rows[end][0]) or all(kind_of(cell) == GAP for cell in rows[end][1:]):
+        return len(rows)
+    then, now = (present(rough_values(row[1:])) for row in rows[end - 2 : end])
+    is_sudden = len(now) > 1 and now.all() and (now % 1).any() and now.sum() > 0.9 * then.sum()
+    return end if is_sudden else len(rows)
+
+
+def _before(rows: Rows, is_padding: Callable[[Sequence[Cell]], bool]) -> int:
+    end = len(rows)
+    while end > FEWEST_POINTS and is_padding(rows[end - 1]):
+        end -= 1
+    return end
 
 
 def _is_void(cell: Cell) -> bool:

@@ -12,6 +12,7 @@ from itertools import pairwise
 
 from ogive.tables.layout.blocks import Block
 from ogive.tables.layout.meanings import Meaning, meaning_of
+from ogive.tables.layout.patterns import Pattern
 from ogive.tables.values.cells import (
     TEXT,
     UNIT,
@@ -97,31 +98,18 @@ def find_header(grid: Grid, block: Block, top: int, spaced: bool) -> dict[int, l
     most = max(len(pattern.kinds) / 2, min(len(pattern.kinds), 3))
     is_parted = False  # from the rows below, by a title or an empty line
     for line in sorted(above, reverse=True)[:_REACH]:
-        cells = above[line]
+        cells, is_comment = above[line], line in grid.comments
         if len(cells) == pattern.width - 1 > 1 and _has_row_names(grid, block):
             cells = ["", *cells]
-        names, kinds = [text_of(cell) for cell in cells], kinds_of(cells)
-        values, others = pattern.tally(kinds)
-        if spaced:
-            fits = len(cells) == pattern.width and "/" not in names
-        else:
-            fits = len(cells) > max(pattern.kinds) or (len(cells) > 1 and not values)
-        # Numbers can be names, but a lone one is metadata, and in a comment they are disabled data.
-        if numbers := sum(map(is_value, kinds)):
-            is_labelled = pattern.is_labelled(kinds, cells)
-            fits &= (numbers > 1 or not found) and (line not in grid.comments or is_labelled)
-        # A phrase on its own is a title.
-        if len(pattern.kinds) > 1 and names[0] and set(names) <= {names[0], ""}:
-            fits &= meaning_of(names[0]).may_be_x and not found and len(set(names)) > 1
-        is_parted |= line + 1 not in (*above, grid.lines[start]) or not (
-            fits or line in grid.comments
-        )
+        fits = _may_head(cells, pattern, spaced, is_comment, is_lowest=not found)
+        is_parted |= line + 1 not in (*above, lines.stop) or not (fits or is_comment)
         if is_parted and not all(map(_are_units, found.values())):
             break
-        if fits and values + others >= (most if is_parted else 1):
-            found[line], is_parted = names, False
+        if fits and sum(pattern.tally(kinds_of(cells))) >= (most if is_parted else 1):
+            found[line], is_parted = [*map(text_of, cells)], False
 
-    def merit(line: int) -> tuple[bool, bool, int, bool, int]:
+    def merit(line: int) -> tuple[bool, bool, bool, bool, int]:
+        """Names go before units, and words before numbers. The nearest row wins a tie."""
         names = [name for column, name in enumerate(found[line]) if column in pattern.kinds]
         is_wide = 2 * sum(map(bool, names)) > len(names)
         is_text = not any(map(is_value, kinds_of(names[1:])))
@@ -130,6 +118,24 @@ def find_header(grid: Grid, block: Block, top: int, spaced: bool) -> dict[int, l
         return is_wide and is_named, says_x and is_named, is_text, line not in grid.comments, line
 
     return {line: found[line] for line in sorted(found, key=merit, reverse=True)}
+
+
+def _may_head(
+    cells: list[Cell], pattern: Pattern, spaced: bool, is_comment: bool, is_lowest: bool
+) -> bool:
+    names, kinds = [*map(text_of, cells)], kinds_of(cells)
+    # Numbers can be names, but a lone one is metadata, and in a comment they are disabled data.
+    if numbers := sum(map(is_value, kinds)):
+        is_disabled = is_comment and not pattern.is_labelled(kinds, cells)
+        if is_disabled or not (numbers > 1 or is_lowest):
+            return False
+    # A phrase on its own is a title, unless it names x.
+    is_phrase = len(pattern.kinds) > 1 and names[:1] == [*dict.fromkeys(filter(None, names))]
+    if is_phrase and not (is_lowest and "" in names and meaning_of(names[0]).may_be_x):
+        return False
+    if spaced:
+        return len(cells) == pattern.width and "/" not in names
+    return len(cells) > max(pattern.kinds) or (len(cells) > 1 and not pattern.tally(kinds)[0])
 
 
 def header_of(rows: list[list[str]], block: Block) -> Header:
@@ -160,14 +166,15 @@ def _spread_over(columns: list[int], row: list[str]) -> None:
 def find_title(grid: Grid, after: int, before: int, spaced: bool) -> str:
     """The last phrase that stands alone between two lines."""
     lines = range(max(after + 1, before - _REACH), before)
-    start = bisect_left(grid.lines, lines.start)
-    near = dict(
-        zip(grid.lines[start : start + _REACH], grid.rows[start : start + _REACH], strict=True)
-    )
-    rows = (near.get(line) or grid.comments.get(line, []) for line in reversed(lines))
-    texts = ([*dict.fromkeys(filter(None, map(text_of, row)))] for row in rows)
-    title = next((found for found in texts if len(found) == 1 or (found and spaced)), [])
-    return re.sub(r"^\[(.*)\]$", r"\1", " ".join(title)).strip("*=: ")
+    near = grid.part(bisect_left(grid.lines, lines.start), bisect_left(grid.lines, before))
+    rows = dict(zip(near.lines, near.rows, strict=True))
+    for line in reversed(lines):
+        cells = rows.get(line) or grid.comments.get(line, [])
+        words = [*dict.fromkeys(filter(None, map(text_of, cells)))]
+        is_prose = spaced and (line in grid.comments or not any(map(is_value, kinds_of(words))))
+        if len(words) == 1 or (words and is_prose):
+            return re.sub(r"^\[(.*)\]$", r"\1", " ".join(words)).strip("*=: ")
+    return ""
 
 
 def counts_rows(cells: Sequence[Cell]) -> bool:

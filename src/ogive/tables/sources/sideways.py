@@ -1,19 +1,36 @@
 """A table whose curves run along its rows, turned so that each row is a column."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from ogive.tables.layout.blocks import Block
 from ogive.tables.layout.header import Header
-from ogive.tables.layout.meanings import Meaning, meaning_of
+from ogive.tables.layout.meanings import Meaning
 from ogive.tables.layout.top_row import TopRow
 from ogive.tables.sources.body import Body
-from ogive.tables.sources.source import Values, bad_cell, not_used, span, to_values
+from ogive.tables.sources.source import Values, abridged, bad_cell, span, to_values
 from ogive.tables.values.cells import CLOCK, DATE, TEXT, Cell, is_value, kinds_of, text_of
 from ogive.tables.values.notation import Array, Notation, as_numbers
 from ogive.tables.values.series import unmerged
+
+
+class _Series(NamedTuple):
+    """A row above the curves."""
+
+    line: int
+    name: str
+    cells: Sequence[Cell]
+
+
+def _conditions(above: dict[int, list[str]], top: TopRow) -> Iterator[_Series]:
+    """The rows of the header, besides that of x, that hold values."""
+    for line, row in above.items():
+        cells = [row[at] if at < len(row) else "" for at in top.columns]
+        if line != top.line and 2 * sum(map(is_value, kinds_of(cells))) > len(cells):
+            yield _Series(line, " ".join(filter(None, row[: top.columns[0]])), cells)
 
 
 class Sideways:
@@ -32,17 +49,17 @@ class Sideways:
     ) -> None:
         self.lines = np.array(top.columns) + 1
         self._body, self._top, self._given = body, top, given
-        self._upper: list[tuple[int, str, Sequence[Cell]]] = []
-        for line, row in sorted(above.items()):
-            cells = [row[at] if at < len(row) else "" for at in top.columns]
-            if line != top.line and 2 * sum(map(is_value, kinds_of(cells))) > len(cells):
-                self._upper.append((line, " ".join(filter(None, row[: top.columns[0]])), cells))
-        self._upper.append((top.line, top.label or "x", top.cells))
-        self._upper.sort(key=lambda entry: entry[0])
+        self._upper = sorted(
+            [*_conditions(above, top), _Series(top.line, top.label or "x", top.cells)]
+        )
         self._rows = np.flatnonzero(body.lines != top.line)
-        kinds = (given.suiting(cells).kind for _, _, cells in self._upper)
+        kinds = (given.suiting(series.cells).kind for series in self._upper)
         self.times = {column for column, kind in enumerate(kinds) if kind in (CLOCK, DATE)}
-        self.header, self._unused = self._turned(block, upright)
+        others = sorted(set(range(len(upright.names))) - set(top.columns))
+        naming = self._naming(others, block, upright)
+        self.header = self._turned(naming, upright)
+        unused = (at for at in others if at not in naming and is_value(block.kind(at)))
+        self._left_out = [*map(upright.describe, unused)]
 
     def read(self, columns: Sequence[int]) -> list[Values]:
         count = len(self._upper)
@@ -53,29 +70,36 @@ class Sideways:
 
     def close(self, rows: int) -> list[str]:
         place = span(self._body.word, self._body.lines[self._rows])
-        return [f"curves in {place}", *self._unused, *self._body.close(len(self._body.lines))]
+        notes = [f"curves in {place}"]
+        notes += [f"without the columns {abridged(self._left_out)}"] if self._left_out else []
+        return notes + self._body.close(len(self._body.lines))
 
-    def _turned(self, block: Block, upright: Header) -> tuple[Header, list[str]]:
-        """The facts about each curve as a header, and a note on the numbers that are left out."""
-        body, top = self._body, self._top
-        has_text = TEXT in block.kinds
-        facts, unused = {}, []
-        for column in sorted(set(range(len(upright.names))) - set(top.columns)):
-            kind, is_before = block.kind(column), column < top.columns[0]
-            is_name = upright.meaning(column) is not Meaning.NONE or not has_text
-            if kind == TEXT or (is_before and is_value(kind) and is_name):
-                labels = body.labels(column)
-                title = labels[0] if body.lines[0] == top.line else upright.captions[column]
-                labels = [labels[row] for row in self._rows.tolist()]
-                title = "" if title == top.label or meaning_of(title) is Meaning.AXIS else title
-                facts[column] = title, unmerged(labels)
-            elif is_value(kind):
-                unused.append(upright.describe(column))
-        ranked = sorted(facts.values(), key=lambda fact: -len(set(fact[1])))
-        ranked = ranked or [("", [""] * len(self._rows))]
-        names = [name for _, name, _ in self._upper]
-        rows = [[name * (not rank) for name in names] + fact[1] for rank, fact in enumerate(ranked)]
-        return Header(rows, [title for title, _ in ranked]), not_used(unused)
+    def _naming(self, others: list[int], block: Block, upright: Header) -> dict[int, list[str]]:
+        """The labels in the columns that name the curves: text, and numbers that may be names."""
+
+        def labels(column: int) -> list[str]:
+            cells = self._body.labels(column)
+            return unmerged([cells[row] for row in self._rows.tolist()])
+
+        naming = {column: labels(column) for column in others if block.kind(column) == TEXT}
+        are_apart = len({*zip(*naming.values(), strict=True)}) == len(self._rows)
+        for column in others:
+            is_fact = column < self._top.columns[0] and is_value(block.kind(column))
+            if is_fact and not (are_apart and upright.meaning(column) is Meaning.NONE):
+                naming[column] = labels(column)
+        return naming
+
+    def _turned(self, naming: dict[int, list[str]], upright: Header) -> Header:
+        """Those columns as the rows of a header, with the most telling first."""
+        ranked = sorted(naming, key=lambda column: -len(set(naming[column])))
+        has_own_titles = self._body.lines[0] == self._top.line
+        titles = [
+            self._body.labels(at)[0] if has_own_titles else upright.captions[at] for at in ranked
+        ]
+        first, *others = [naming[column] for column in ranked] or [[""] * len(self._rows)]
+        rows = [[series.name for series in self._upper] + first]
+        rows += [[""] * len(self._upper) + labels for labels in others]
+        return Header(rows, ["" if title == self._top.label else title for title in titles] or [""])
 
     def _above(self, column: int) -> Values:
         line, _, cells = self._upper[column]

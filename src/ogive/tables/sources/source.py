@@ -78,7 +78,3 @@ def abridged(items: Sequence[str]) -> str:
     if len(items) > _LISTED:
         items = [*items[:3], f"{len(items) - 4:,} more", items[-1]]
     return ", ".join(items)
-
-
-def not_used(columns: Sequence[str]) -> list[str]:
-    return [f"not used: {abridged(columns)}"] if columns else []
