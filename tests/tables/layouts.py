@@ -553,6 +553,39 @@ def a_dose_of_zero_listed_last(run):
 
 
 @layout
+def plates_of_names_and_results_around_the_run(run):
+    def plate(*quantities):
+        rows = [[None, *range(1, 13)]]
+        for letter in "ABCDEFGH":
+            for n, cell in enumerate(quantities):
+                cells = [cell or round(run.rng.random(), 3) for _ in range(12)]
+                rows.append([None if n else letter, *cells, f"Quantity {n}"])
+        return rows
+
+    ys = run.steps(run.wells)
+    rows = [["Layout"], *plate("SPL1", None), [], ["600"], [], ["Time", *ys]]
+    rows += [*down([*map(clock, run.seconds)], *ys.values()), [], ["Results"]]
+    rows += plate(None, None, *["2:10:00"] * run.pick(0, 2))
+    return Layout([rows], over(run.seconds, ys))
+
+
+@layout
+def two_readings_along_each_row(run):
+    ys = run.steps([f"{well} {reading}" for well in run.wells for reading in ("OD", "GFP")])
+    top = [["Well", *["OD"] * run.points, *["GFP"] * run.points], ["Time", *run.seconds * 2]]
+    rows = [[well, *ys[f"{well} OD"], *ys[f"{well} GFP"]] for well in run.wells]
+    return Layout([top + rows], over(run.seconds, ys))
+
+
+@layout
+def units_in_the_cells_for_names(run):
+    ys = run.steps(run.wells)
+    top = [["Well", *(f"{seconds}s" for seconds in run.seconds)]]
+    top += [[None, *(f"{degrees} °C" for degrees in run.held())]]
+    return Layout([top + across(ys)], over(run.seconds, ys))
+
+
+@layout
 def results_beside_the_table(run):
     ys = run.steps(run.wells)
     beside = [[], ["Well", *ys], ["Rate", *(0.25 for _ in ys)]]

@@ -35,7 +35,7 @@ def test_columns_that_are_not_given_are_chosen_from_the_rest(read, given, number
 def test_columns_named_x_and_y_come_first(read):
     table = read("id,Y,X\n1,2,3\n4,5,6\n")
     assert table.curve().numbers == [3, 2]
-    assert table.curve(x="y").numbers == [2, 1]
+    assert table.curve(x="y").numbers == [2, 3]
 
 
 def test_labels_follow_the_selected_rows(read):

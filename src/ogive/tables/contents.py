@@ -83,7 +83,7 @@ class Entry:
             if top is None:
                 raise ValueError("has no row of x above its curves, with numbers or dates in order")
             turned = Sideways(body, self.block, header, self.above, top, sheet.notation)
-            return Table(origin, turned.header, [*range(len(turned.header.names))], turned)
+            return Table(origin, turned.header, turned.numeric, turned)
         table = Table(origin, header, self._numeric(body), body)
         if top and orientation is None:
             table.doubt = (

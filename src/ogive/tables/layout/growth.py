@@ -150,6 +150,7 @@ class Growth:
         return any(
             len(kinds) == pattern.width
             and kinds[pattern.lead] != GAP
+            and all(kinds[at] == GAP or at in pattern.labels for at in range(pattern.lead))
             and 2 * pattern.tally(kinds)[0] > len(pattern.kinds)
             for kinds in map(self._kinds.__getitem__, rows)
         )

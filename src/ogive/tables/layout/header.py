@@ -47,7 +47,7 @@ class Header:
         repeated = [columns for name, columns in sharing.items() if name and len(columns) > 1]
         for columns in repeated:
             for column, name in zip(columns, self.apart(columns), strict=True):
-                is_new = len(repeated) > 1 and name != names[column]
+                is_new = len(repeated) > 1 and names[column] not in name
                 names[column] = f"{name} {names[column]}" if is_new else name
         return [name or f"column {number}" for number, name in enumerate(names, 1)]
 
@@ -147,7 +147,10 @@ def header_of(rows: list[list[str]], block: Block) -> Header:
     for first in (1, 2):  # There may be a second x.
         if is_merged([bool(rows[0][column]) for column in columns[first:]]):
             _spread_over(columns[first:], rows[0])
-    rows[0] = Header(rows).captions
+    units = [
+        block.kind(column) if UNIT.fullmatch(block.kind(column)) else "" for column in range(width)
+    ]
+    rows[0] = Header([*rows, units]).captions
     if (lead := block.pattern.lead) < width:  # In the corner, other rows have their own titles.
         corner = (
             row[lead] for row in rows if meaning_of(row[lead]) in (Meaning.TIME, Meaning.DOSE)

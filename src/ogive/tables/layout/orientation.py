@@ -9,7 +9,7 @@ from ogive.tables.layout.blocks import Block
 from ogive.tables.layout.header import Header
 from ogive.tables.layout.meanings import Meaning
 from ogive.tables.layout.top_row import Evidence, TopRow, find_top_row
-from ogive.tables.values.cells import Grid, text_of
+from ogive.tables.values.cells import TEXT, Grid, kinds_of, text_of
 from ogive.tables.values.notation import rough_values
 from ogive.tables.values.series import (
     FEWEST_POINTS,
@@ -59,7 +59,12 @@ class Outline:
             return True
         if len(self._sample.rows) < FEWEST_POINTS or len(self._block.pattern.kinds) < 2:
             return False
-        return not self._names_rows or self._has_named_x(())
+        if self._has_named_x(()):
+            return True
+        # Points in no order need names for their columns, or they are just a grid of numbers.
+        names = [self._header.captions[column] for column in self._block.pattern.kinds]
+        is_named = set(kinds_of(names)) == {TEXT} and len(set(names)) > 1
+        return not self._names_rows and (is_named or self._runs_like_x(self._lead))
 
     def _values(self, column: int) -> Floats:
         return rough_values(self._sample.column(column))
@@ -90,21 +95,26 @@ class Outline:
     @cached_property
     def _names_rows(self) -> bool:
         """Whether labels, or a column such as `well`, give most rows a name of their own."""
-        start = self.top.columns[0] if self.top else 0
+        is_numbered = self._header.meaning(self._lead) is Meaning.IDENTITY
         is_topped = self.top is not None and self.top.evidence > Evidence.WEAK
-        columns = [column for column in self._labels if column < self._lead or is_topped]
-        if self._header.meaning(self._lead) is Meaning.IDENTITY:
-            # It only counts the points if x follows.
-            second = [at for at in [*self._block.pattern.kinds][1:2] if at != start]
-            follows = any(is_ordered(self._values(at)) for at in second)
-            columns += [self._lead] * (not (follows and is_counter(self._values(self._lead))))
+        columns = [at for at in self._labels if at < self._lead or is_topped or is_numbered]
+        if is_numbered and not self._counts_points():
+            columns.append(self._lead)
         names = set(zip(*map(self._sample.column, columns), strict=True))
         return 2 * len(names) > len(self._sample.rows)
+
+    def _counts_points(self) -> bool:
+        """Whether the first column counts the rows, and the next may be x."""
+        others = [
+            at for at in self._block.pattern.kinds if not self.top or at not in self.top.columns
+        ]
+        is_followed = any(is_ordered(self._values(column)) for column in others[1:2])
+        return is_followed and is_counter(self._values(self._lead))
 
     @cached_property
     def _is_plate(self) -> bool:
         """Whether it has a value for each well, in rows A, B, C and columns 1, 2, 3."""
-        if not (self._labels and self.top and self.top.evidence is Evidence.COUNTS):
+        if not (self.top and self.top.evidence is Evidence.COUNTS and self.top.columns[0]):
             return False
-        letters = map(text_of, self._sample.column(self._labels[0]))
+        letters = map(text_of, self._sample.column(self.top.columns[0] - 1))
         return all(map(_PLATE_ROW.fullmatch, letters))

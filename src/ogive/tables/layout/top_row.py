@@ -27,9 +27,9 @@ from ogive.tables.values.notation import Notation, rough_values
 from ogive.tables.values.series import (
     FEWEST_POINTS,
     is_counter,
-    is_designed,
     is_even,
-    is_ordered,
+    is_series,
+    restarts,
     unmerged,
     varies,
 )
@@ -139,11 +139,7 @@ def _label(before: Sequence[Cell], sample: Grid, block: Block) -> str:
 
 def _evidence(cells: list[Cell], label: str, stem: str | None) -> Evidence:
     x, meaning = rough_values(cells), meaning_of(label)
-    if (
-        not varies(x)
-        or not is_designed(x)
-        or (meaning is Meaning.TEMPERATURE and not is_ordered(x))
-    ):
+    if not (varies(x) and (is_series(x) or len(restarts(x)))):
         return Evidence.WEAK
     if is_counter(x) and stem is None and meaning not in (Meaning.TIME, Meaning.AXIS):
         return Evidence.COUNTS

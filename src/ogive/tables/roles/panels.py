@@ -53,9 +53,10 @@ def _after_empty_columns(variables: list[Variable]) -> list[Variable]:
 
 
 def _parts(columns: list[Variable], xs: list[Variable]) -> list[list[Variable]]:
-    """Signals follow their x, unless the table ends with an x."""
+    """Signals follow their x, unless the table starts with a signal and ends with an x."""
     places = _places(columns, xs)
-    cuts = [place + 1 for place in places[:-1]] if xs[-1] is columns[-1] else places[1:]
+    signals_lead = xs[-1] is columns[-1] and xs[0] is not columns[0]
+    cuts = [place + 1 for place in places[:-1]] if signals_lead else places[1:]
     return [columns[start:stop] for start, stop in pairwise([0, *cuts, len(columns)])]
 
 

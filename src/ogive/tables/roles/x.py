@@ -51,8 +51,10 @@ def _refuse_crossed(x: Variable, free: list[Variable]) -> None:
     """Readings at several doses and several times make curves of either."""
     rivals = _DOSES if x.meaning is Meaning.TIME else (Meaning.TIME,)
     for other in free:
-        is_set = other.is_named(*rivals) and other.has_levels
-        if is_set and (x.has_levels or other.meaning is Meaning.DOSE):
+        if not other.is_named(*rivals):
+            continue
+        is_dose = other.meaning is Meaning.DOSE and other.has_levels
+        if is_dose or (x.has_levels and other.is_designed):
             raise _either(x, other)
 
 
@@ -90,9 +92,12 @@ def _by_place(free: list[Variable], spare: int) -> Variable:
         if (first in hinted) == (second in hinted):
             raise _either(first, second)
         return hinted[0]
-    if not hinted or first in hinted or is_ordered(first.values):
+    rival = None if first in hinted else next((each for each in hinted if each.is_designed), None)
+    if rival and is_ordered(first.values):
+        if rival.has_levels and spare > 0 and not is_even(np.unique(first.values)):
+            raise _either(first, rival)
         return first
-    return next((each for each in hinted if each.is_designed), first)
+    return rival or first
 
 
 def _is_set(variable: Variable) -> bool:

@@ -12,7 +12,18 @@ from ogive.tables.layout.meanings import Meaning
 from ogive.tables.layout.top_row import TopRow
 from ogive.tables.sources.body import Body
 from ogive.tables.sources.source import Values, abridged, bad_cell, span, to_values
-from ogive.tables.values.cells import CLOCK, DATE, TEXT, Cell, is_value, kinds_of, text_of
+from ogive.tables.values.cells import (
+    CLOCK,
+    DATE,
+    NUMBER,
+    TEXT,
+    UNIT,
+    Cell,
+    is_value,
+    kinds_of,
+    text_of,
+    usual_kind,
+)
 from ogive.tables.values.notation import Array, Notation, as_numbers
 from ogive.tables.values.series import unmerged
 
@@ -26,11 +37,14 @@ class _Series(NamedTuple):
 
 
 def _conditions(above: dict[int, list[str]], top: TopRow) -> Iterator[_Series]:
-    """The rows of the header, besides that of x, that hold values."""
+    """The header's rows besides that of x: values, or names that recur and may part several runs."""
     for line, row in above.items():
-        cells = [row[at] if at < len(row) else "" for at in top.columns]
-        if line != top.line and 2 * sum(map(is_value, kinds_of(cells))) > len(cells):
-            yield _Series(line, " ".join(filter(None, row[: top.columns[0]])), cells)
+        cells = unmerged([row[at] if at < len(row) else "" for at in top.columns])
+        name, kind = " ".join(filter(None, row[: top.columns[0]])), usual_kind(kinds_of(cells))
+        if line != top.line and is_value(kind):
+            yield _Series(line, name or kind * bool(UNIT.fullmatch(kind)), cells)
+        elif line != top.line and 1 < len(set(cells)) <= len(cells) / 2:
+            yield _Series(line, "series", cells)
 
 
 class Sideways:
@@ -53,7 +67,9 @@ class Sideways:
             [*_conditions(above, top), _Series(top.line, top.label or "x", top.cells)]
         )
         self._rows = np.flatnonzero(body.lines != top.line)
-        kinds = (given.suiting(series.cells).kind for series in self._upper)
+        kinds = [usual_kind(kinds_of(series.cells)) for series in self._upper]
+        kinds += [NUMBER] * len(self._rows)
+        self.numeric = [column for column, kind in enumerate(kinds) if is_value(kind)]
         self.times = {column for column, kind in enumerate(kinds) if kind in (CLOCK, DATE)}
         others = sorted(set(range(len(upright.names))) - set(top.columns))
         naming = self._naming(others, block, upright)
@@ -66,6 +82,8 @@ class Sideways:
         return [self._above(at) if at < count else self._curve(at) for at in columns]
 
     def labels(self, column: int) -> list[str]:
+        if column < len(self._upper):
+            return [*map(text_of, self._upper[column].cells)]
         return [text_of(value) for value in self.read([column])[0].array.tolist()]
 
     def close(self, rows: int) -> list[str]:
@@ -92,10 +110,9 @@ class Sideways:
     def _turned(self, naming: dict[int, list[str]], upright: Header) -> Header:
         """Those columns as the rows of a header, with the most telling first."""
         ranked = sorted(naming, key=lambda column: -len(set(naming[column])))
-        has_own_titles = self._body.lines[0] == self._top.line
-        titles = [
-            self._body.labels(at)[0] if has_own_titles else upright.captions[at] for at in ranked
-        ]
+        titles = [upright.captions[column] for column in ranked]
+        if self._body.lines[0] == self._top.line and not any(titles):
+            titles = [self._body.labels(column)[0] for column in ranked]
         first, *others = [naming[column] for column in ranked] or [[""] * len(self._rows)]
         rows = [[series.name for series in self._upper] + first]
         rows += [[""] * len(self._upper) + labels for labels in others]

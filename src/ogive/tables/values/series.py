@@ -40,9 +40,14 @@ def has_levels(values: Floats) -> bool:
     return 2 * len(np.unique(known)) <= len(known)
 
 
+def is_series(values: Floats) -> bool:
+    """Whether values are in order, but for a control that may stand at either end."""
+    return any(map(is_ordered, (values, values[1:], values[:-1])))
+
+
 def is_designed(values: Floats) -> bool:
-    """Whether values look set rather than measured. A control may stand apart, at either end."""
-    return is_ordered(values[1:]) or is_ordered(values[:-1]) or has_levels(values)
+    """Whether values look set rather than measured."""
+    return is_series(values) or has_levels(values)
 
 
 def is_counter(values: Floats) -> bool:
