@@ -37,7 +37,7 @@ class _Series(NamedTuple):
 
 
 def _conditions(above: dict[int, list[str]], top: TopRow) -> Iterator[_Series]:
-    """The header's rows besides that of x: values, or names that recur and may part several runs."""
+    """The header's rows besides x: values, or names that recur and so may part several runs."""
     for line, row in above.items():
         cells = unmerged([row[at] if at < len(row) else "" for at in top.columns])
         name, kind = " ".join(filter(None, row[: top.columns[0]])), usual_kind(kinds_of(cells))
