@@ -122,8 +122,48 @@ def test_history_holds_every_loss_and_few_snapshots(solver):
 def test_status_tells_convergence_from_a_tiny_rate():
     assert ogive.fit(X, Y, 0, solver=GradientDescent(0.5, 100)).status == "converged"
     assert ogive.fit(X, 0 * X + 3, 0, solver=GradientDescent(0.5, 100)).status == "exact"
-    assert ogive.fit(X, Y, 0, solver=GradientDescent(1e-20, 100)).status == "step limit"
+    assert ogive.fit(X, Y, 0, solver=GradientDescent(1e-20, 100)).status == "rate too low"
     assert ogive.fit(X, Y, 0, solver=GradientDescent(2.05, 40)).status == "diverged"
+
+
+@pytest.mark.parametrize("kind", [GradientDescent, Adam])
+@pytest.mark.parametrize("rate", [10, 30])
+@pytest.mark.parametrize("units", [3, 20])
+def test_a_rate_far_too_high_is_named(kind, rate, units):
+    for seed in range(20):
+        fit = ogive.fit(X, Y, units, offset=seed % 2 == 0, solver=kind(rate, 1000), rng=seed)
+        (warning,) = fit.warnings
+        assert fit.status in ("rate too high", "diverged")
+        assert "rate" in fit.status.reason and "Lower the rate" in warning
+
+
+@pytest.mark.parametrize("solver", [GradientDescent(0.1, 5000), Adam(0.01, 2000)])
+@pytest.mark.parametrize("y", [Y, np.tanh(4 * X), Y + np.random.default_rng(0).normal(0, 0.2, 200)])
+def test_a_healthy_run_does_not_blame_the_rate(solver, y):
+    for seed in range(20):
+        fit = ogive.fit(X, y, 5, solver=solver, rng=seed)
+        assert fit.rmse < 0.8 * y.std()
+        assert "rate" not in " ".join([fit.status, fit.status.reason, *fit.warnings])
+
+
+def test_a_swing_that_the_loss_does_not_show_is_named():
+    fit = ogive.fit(X, Y, 0, solver=GradientDescent(2.0, 100))
+    assert np.ptp(fit.history.loss) < 1e-12 and fit.status == "rate too high"
+
+
+def test_a_run_that_stalls_says_so(tmp_path):
+    fit = ogive.fit(X, np.sin(6 * X), 2, solver=GradientDescent(0.05, 3000))
+    assert fit.status == "stalled" == fit.warnings[0].code
+    fit.save(tmp_path / "fit.json")
+    loaded = ogive.load(tmp_path / "fit.json")
+    assert (loaded.status, loaded.warnings) == (fit.status, fit.warnings)
+    flat_units = Network([50, 60], [200, -300], [1, 1])
+    assert ogive.fit(X, Y, solver=GradientDescent(0.1, 999), start=flat_units).status == "stalled"
+
+
+def test_noise_alone_is_no_fault_of_the_rate():
+    noise = np.random.default_rng(0).normal(size=200)
+    assert ogive.fit(X, noise, 2, solver=GradientDescent(0.05, 3000)).status == "step limit"
 
 
 @pytest.mark.parametrize(

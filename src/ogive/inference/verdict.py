@@ -20,7 +20,11 @@ class Concern(enum.StrEnum):
     TOO_FEW_POINTS = "too few points", 256
     BAD_VALUES = "bad values", 512
     LINEAR_AXIS = "linear axis", 1024
-    OUT_OF_REACH = "out of reach", 0  # Only of a function, so no array of bits holds it.
+    # These concern only a function or a descent, so no array of bits holds them.
+    OUT_OF_REACH = "out of reach"
+    RATE_TOO_HIGH = "rate too high"
+    RATE_TOO_LOW = "rate too low"
+    STALLED = "stalled"
 
     bit: int
 

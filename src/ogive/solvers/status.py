@@ -19,6 +19,9 @@ class Status(enum.StrEnum):
     NO_DATA = "no data"
     TOO_FEW_POINTS = "too few points"
     BAD_VALUES = "bad values"
+    RATE_TOO_HIGH = "rate too high"
+    RATE_TOO_LOW = "rate too low"
+    STALLED = "stalled"
 
     @functools.cached_property
     def code(self) -> int:
@@ -32,14 +35,14 @@ class Status(enum.StrEnum):
 
 STATUSES = list(Status)
 FIRST_FAILURE = Status.NO_DATA.code
-"""From this code on, a curve of a batch has no fit."""
+"""From this code on there is no fit to rely on, and the reason says what to do."""
 
 _REASONS = {
     Status.STEP_LIMIT: "the steps ran out before the error had settled",
     Status.CONVERGED: "further steps gain next to nothing",
     Status.EXACT: "the error is down to the rounding of the numbers",
     Status.PRECISE: "the error is under a millionth of the range, and now falls only slowly",
-    Status.DIVERGED: "the error grew without bound",
+    Status.DIVERGED: "the rate is so high that the error grew without bound",
     Status.FLAT: "the data show no change",
     Status.UNIT_LIMIT: "the curve needs more units than max_units allows",
     Status.NO_DATA: "every point of this curve is missing",
@@ -47,4 +50,10 @@ _REASONS = {
     "shape from noise. Measure more, or fix what you know",
     Status.BAD_VALUES: "this curve has a value that is infinite or out of range, a sigma that "
     "is not positive, or a count that its trials rule out. Mark a missing value with NaN",
+    Status.RATE_TOO_HIGH: "the steps overshoot, so the loss has spiked or keeps swinging, and "
+    "units may have been thrown flat. Lower the rate, say to a tenth",
+    Status.RATE_TOO_LOW: "after all the steps, the network is no better than a constant. Raise "
+    "the rate or the steps, with x and y scaled to about ±1",
+    Status.STALLED: "the loss has all but stopped falling, and a part of the shape is still "
+    "missed. Try more steps, more units, another start or another solver",
 }

@@ -15,7 +15,7 @@ BLOCK = 256
 
 X, Y, SHARE = range(3)
 _OFFSET, _SLOPE = range(2)
-POINT, GRADIENT, IS_FREE, BEFORE, MEAN, MEAN_SQUARE, ROWS = range(7)
+POINT, GRADIENT, IS_FREE, BEFORE, LONGEST_STEP, MEAN, MEAN_SQUARE, ROWS = range(8)
 
 # Kingma and Ba's values (2015).
 _MEAN_DECAY, _SQUARE_DECAY, _EPSILON = 0.9, 0.999, 1e-8
@@ -104,7 +104,9 @@ def descend(
         for j in range(state.shape[1]):
             state[BEFORE, j] = state[POINT, j]
             if state[IS_FREE, j]:
-                state[POINT, j] -= rate * state[GRADIENT, j]
+                move = rate * state[GRADIENT, j]
+                state[POINT, j] -= move
+                state[LONGEST_STEP, j] = max(state[LONGEST_STEP, j], abs(move))
                 size += abs(state[POINT, j])
         losses[step] = backpropagate(training)
         if not (size < _LARGEST_PARAMETER and math.isfinite(losses[step])):

@@ -11,7 +11,8 @@ from ogive.model.arrays import Array, as_count, as_generator, finite_floats
 from ogive.model.axis import Axis
 from ogive.model.sigmoid_sum import Parameters, SigmoidSum
 from ogive.solvers.descent import kernels as descent
-from ogive.solvers.driver import drive
+from ogive.solvers.descent.outcome import Course, outcome
+from ogive.solvers.driver import Trace, drive
 from ogive.solvers.layout import Layout
 from ogive.solvers.status import Status
 from ogive.solvers.task import Solution, Task
@@ -21,7 +22,6 @@ MOST_STEPS = 10_000_000
 
 # Both in multiples of the loss at the start, or of the loss of f = 0 if that is greater.
 _CEILING, _CEILING_AT_END = 1e6, 10.0
-_SETTLED = 1e-10  # The loss's relative change over the last tenth of a run that has converged.
 _EXACT = 1e-28  # As a share of the loss of f = 0, this much is rounding.
 _BLOCK_WORK = 10**7  # Values of units between two looks for Ctrl-C.
 
@@ -48,11 +48,9 @@ class _Descent:
         units = _checked_units(task, type(self).__name__)
         run = _Run(task, _start(task, units, rng), float(self.rate), self._is_adam)
         status, trace = drive(run, int(self.steps))
-        samples = task.samples
-        to_network = partial(_network, samples.axis, samples.domain, run.training.pivot)
         if status != Status.DIVERGED:
-            status = run.outcome(np.concatenate([stretch.losses for stretch in trace]))
-        return Solution(task, status, trace, to_network)
+            status = run.outcome(trace)
+        return Solution(task, status, trace, run.to_network)
 
 
 @dataclass(frozen=True)
@@ -62,7 +60,8 @@ class GradientDescent(_Descent):
     Pass it to `ogive.fit` as `solver`. Nothing is scaled, centred or sorted: the steps act on your
     own x and y, from `start` or else from standard normal weights, biases and heights drawn with
     `rng`, and an offset of 0. `fixed`, `sigma` and `linear` are honoured. If the loss grows a
-    millionfold, the run stops with the status "diverged".
+    millionfold, the run stops with the status "diverged". One whose loss spikes or keeps swinging
+    ends with "rate too high", and one that gets nowhere with "rate too low" or "stalled".
     """
 
     _is_adam = False
@@ -95,6 +94,8 @@ class _Run:
         state[descent.POINT] = np.where(np.isnan(fixed), start, fixed)
         values = aligned_zeros(layout.units + 1, descent.BLOCK + 8)  # Rows 2 kB apart collide.
         self.training = descent.Training(layout, rows, pivot, state, values)
+        self.samples = samples
+        self.to_network = partial(_network, samples.axis, samples.domain, pivot)
 
         self.rate, self.is_adam, self.done = rate, is_adam, 0
         self.point, self.loss = state[descent.POINT], descent.backpropagate(self.training)
@@ -110,15 +111,31 @@ class _Run:
             self.loss = float(losses[taken - 1])
         return taken, code
 
-    def outcome(self, losses: Array) -> Status:
+    def outcome(self, trace: Trace) -> Status:
         """How a run that took all its steps has ended."""
         if self.loss > _CEILING_AT_END * self.poor_loss:
             return Status.DIVERGED
         if self.loss <= _EXACT * self.loss_of_zero:
             return Status.EXACT
-        is_settled = np.ptp(losses[-2 - len(losses) // 10 :]) <= _SETTLED * self.loss
-        has_fallen = self.loss < (1 - 1e3 * _SETTLED) * losses[0]  # A tiny rate looks settled too.
-        return Status.CONVERGED if is_settled and has_fallen else Status.STEP_LIMIT
+        return outcome(self._course(trace)) if self.done else Status.STEP_LIMIT
+
+    def _course(self, trace: Trace) -> Course:
+        samples, (layout, rows, pivot, state, _) = self.samples, self.training
+        x, y, share = rows[:, : len(samples)]
+        spread = y - np.average(y, weights=share)
+        before, last = (
+            self.to_network(state[row]).at_u(samples.u) for row in (descent.BEFORE, descent.POINT)
+        )
+        lever = abs(np.add(samples.span, _shift(samples.axis)) - pivot[:, None]).max(axis=1)
+        steps = state[descent.LONGEST_STEP]
+        return Course(
+            losses=np.concatenate([stretch.losses for stretch in trace]),
+            constant_loss=share @ spread**2 / 2 if np.ptp(y) else self.poor_loss,
+            longest_step=np.max(steps[layout.weights] * lever + steps[layout.positions], initial=0),
+            last_move=share @ (last - before) ** 2 / 2,
+            residual=(np.sqrt(share) * (last - y))[np.argsort(x)],
+            has_units=layout.units > 0,
+        )
 
 
 def _checked_units(task: Task, solver: str) -> int:
