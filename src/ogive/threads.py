@@ -35,3 +35,10 @@ def in_threads(
     finally:
         on_exit()
         pool.shutdown(cancel_futures=True)
+
+
+def each_in_threads(job: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """The job's result for each item, worked out on all cores."""
+    results: list[Result] = []
+    in_threads(job, items, core_count(), results.append)
+    return results

@@ -22,12 +22,7 @@ MOST_BYTES = 500_000_000
 
 def save_network(network: SigmoidSum, path: str | PathLike[str], **sections: Any) -> None:
     """Write a network, and any further sections. Python's floats survive JSON to the bit."""
-    description = {
-        "axis": vars(network.axis),
-        "domain": network.domain,
-        **network.centred._asdict(),
-    }
-    document = {"format": FORMAT, "version": VERSION, "network": description, **sections}
+    document = {"format": FORMAT, "version": VERSION, "network": network, **sections}
     text = json.dumps(plain(document), indent=2, allow_nan=False)
     # A list of numbers reads better on one line.
     text = re.sub(r'\[\n[^\[\]{}"]*\]', lambda found: f"[{' '.join(found[0][1:-1].split())}]", text)
@@ -37,6 +32,9 @@ def save_network(network: SigmoidSum, path: str | PathLike[str], **sections: Any
 
 def plain(value: Any) -> Any:
     """What strict JSON can hold: lists for arrays, text for dates, null for infinity and NaN."""
+    if isinstance(value, SigmoidSum):
+        axis = {name: each for name, each in vars(value.axis).items() if np.size(each)}
+        value = {"axis": axis, "domain": value.domain, **value.centred._asdict()}
     if hasattr(value, "_asdict"):
         value = value._asdict()
     if isinstance(value, dict):
@@ -86,8 +84,8 @@ def opened(path: str | PathLike[str]) -> Iterator[dict[str, Any]]:
         raise ValueError(f"{path} is damaged: {error}") from None
 
 
-def read_network(document: dict[str, Any]) -> SigmoidSum:
-    entries = document["network"]
+def read_network(document: dict[str, Any], key: str = "network") -> SigmoidSum:
+    entries = document[key]
     scale, origin = entries["axis"]["scale"], finite_floats(entries["axis"]["origin"], "origin")
     if scale not in get_args(Scale):
         raise ValueError(f"there is no axis scale {scale!r:.40}")
@@ -99,7 +97,11 @@ def read_network(document: dict[str, Any]) -> SigmoidSum:
     fits_shape = np.shape(parameters.weight)[1:] == shape and origin.shape in ((), shape)
     if not (fits_shape and fits_scale):
         raise ValueError("the axis, the weights and the slope do not agree")
-    axis = Axis(scale, tuple(origin.tolist()) if origin.ndim else float(origin))
+    knee, names = finite_floats(entries["axis"].get("knee", []), "knee"), entries["axis"].get("names", [])
+    if not {knee.shape, np.shape(names)} <= {(0,), origin.shape} - {()} or (knee < 0).any():
+        raise ValueError("the axis needs a name, and a knee of 0 or more, for each input or for none")
+    origins = tuple(origin.tolist()) if origin.ndim else float(origin)
+    axis = Axis(scale, origins, tuple(knee.tolist()), tuple(map(str, names)))
     return SigmoidSum.on_axis(axis, parameters, _read_domain(entries["domain"], scale, shape))
 
 

@@ -100,7 +100,7 @@ def fit(
     if samples.u.ndim == 2:
         given: dict[str, object] = {"fixed": fixed, "bounds": bounds, "monotone": monotone}
         given |= {"solver": solver, "offset=False": not offset, "trials": trials is not None}
-        given[f'noise="{noise}"'] = noise not in ("auto", "constant")
+        given[f'noise="{noise}"'] = noise not in ("auto", "constant", "none")
         for name, value in given.items():
             if value:
                 raise ValueError(f"{name} needs one input, but x has {samples.u.shape[1]}")

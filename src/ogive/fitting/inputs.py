@@ -85,7 +85,6 @@ def read_samples(
         raise ValueError(f"x and y must have the same length, but x has {len(x)} and y {len(y)}")
     if not len(y):
         raise ValueError("x and y are empty")
-    noise = replace(noise, kind="constant") if x.ndim == 2 and noise.kind == "auto" else noise
     noise = noise.mapped(partial(read_sigma, y=y, name=noise.given_as))
     if noise.kind == "binomial" and noise.sigma is not None:
         successes, y = y, shares(y, noise.sigma)

@@ -6,13 +6,19 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ogive.inference.assessment import Assessment
-from ogive.inference.uncertainty import StandardErrors, Uncertainty, lengths
+from ogive.inference.bands import curve_stderr
+from ogive.inference.doubt import doubt_network, growing_noise
+from ogive.inference.uncertainty import NoiseLaw, StandardErrors, Uncertainty, lengths
 from ogive.inference.verdict import Caveat, Concern, Verdict, status_caveats
 from ogive.model.arrays import Array
 from ogive.model.sigmoid_sum import SigmoidSum
 from ogive.solvers.several.blas import one_blas_thread
-from ogive.solvers.several.evidence import posterior
-from ogive.solvers.several.solve import APPROXIMATION, Average
+from ogive.solvers.several.design import Design
+from ogive.solvers.several.ensemble import cross_validated
+from ogive.solvers.several.evidence import APPROXIMATION, posterior
+from ogive.solvers.several.process.committee import Committee
+from ogive.solvers.several.rivals import straying
+from ogive.solvers.several.solve import Blend
 from ogive.solvers.several.table import Table
 
 _MOST_EXACT_COLUMNS = 256  # A larger root would fill megabytes in a saved fit.
@@ -21,10 +27,47 @@ _MOST_NEIGHBOURS = 2000  # Enough to show structure, and quick to search.
 _STRUCTURE = 5.0  # In standard errors. Pairs that are each other's nearest count twice.
 _LEAST_FREEDOM = 2.0  # With less, signal cannot be told from noise.
 _NO_FREEDOM = 0.01  # With less, the residuals say nothing of the noise.
+_ROWS_PER_PARAMETER = 10  # With more, the residuals show the error at new rows without a refit.
+_CHANCE = 1.5  # Rows left out may show this many times the expected error by chance.
+_NEW_POINTS = 256
 
 
 @one_blas_thread
-def assess_several(solution: Average) -> Assessment:
+def assess_several(solution: Blend) -> Assessment:
+    table, noise, committee = solution.table, solution.task.samples.noise, solution.committee
+    design = committee.design if committee else Design(table, noise)
+    if solution.members:
+        uncertainty, spent = _of_members(solution, design)
+    else:
+        assert committee is not None
+        uncertainty, spent = _of_committee(solution, committee), 0.0
+    if design.is_gridded.any() and design.suits_a_process and not committee and solution.network.units:
+        # No row shows what the network does between the levels. Processes know what it should.
+        committee = Committee(design)
+        between = committee.between * design.y_unit, straying(committee, solution.network)
+        if (error := math.hypot(uncertainty.validation, *between)) < _CHANCE * uncertainty.validation:
+            committee = None
+        uncertainty = uncertainty._replace(validation=error)
+    elif solution.members and not design.is_coarse.any():
+        committee = None
+    if committee:
+        doubt = doubt_network(committee, table, solution.network, uncertainty.law.kind == "none")
+        uncertainty = uncertainty._replace(doubt=doubt, band_root=uncertainty.root[:, :0])
+    return Assessment(uncertainty, Verdict(_caveats(solution, spent), solution.network.units > 0))
+
+
+def _of_committee(solution: Blend, committee: Committee) -> Uncertainty:
+    """A wide layer's single parameters mean nothing, so they are left open."""
+    network, design = solution.network, committee.design
+    root = np.full((network.weight.size + 2 * network.units + 1 + network.inputs, 1), np.inf)
+    deviation = math.sqrt(committee.noise) * design.y_unit
+    fitted = design.in_y(design.y - committee.left_out)
+    law = _law(solution, deviation, fitted, committee.left_out * np.sqrt(design.weight))
+    stderr, freedom = _standard_errors(network, root), max(len(design.y) / 2, 2.0)
+    return Uncertainty(stderr, root, root, deviation, freedom, law, validation=solution.error)
+
+
+def _of_members(solution: Blend, design: Design) -> tuple[Uncertainty, float]:
     """Each member's posterior is taken as normal, and the fit's as the mixture of them."""
     table, members, noise = solution.table, solution.members, solution.task.samples.noise
     network, points = solution.network, [member.point for member in members]
@@ -45,9 +88,40 @@ def assess_several(solution: Average) -> Assessment:
     changes += _between_members(table, points, widening)
     root = np.column_stack([np.concatenate(table.change(each), axis=None) for each in changes])
     observation = float(observation) if scale.t_freedom > _NO_FREEDOM else math.inf
-    stderr = _standard_errors(network, root)
-    uncertainty = Uncertainty(stderr, root, root, observation, float(scale.t_freedom))
-    return Assessment(uncertainty, Verdict(_caveats(solution, residual, spent), network.units > 0))
+    rows = slice(len(design.y))
+    fitted = network(design.in_x(design.x))
+    law = _law(solution, observation, fitted, residual[rows])
+    stderr, error = _standard_errors(network, root), _validation(solution, spent)
+    found = Uncertainty(stderr, root, root, observation, float(scale.t_freedom), law, validation=error)
+    return _widened(found, network, design), spent
+
+
+def _validation(solution: Blend, spent: float) -> float:
+    table, (member, *_) = solution.table, solution.members
+    if solution.error is not None:
+        return solution.error if table.scale else 0.0
+    if table.count > _ROWS_PER_PARAMETER * spent:
+        return member.error * table.scale
+    return cross_validated(table, solution.network.units, solution.plan) * (table.scale or 1.0)
+
+
+def _widened(uncertainty: Uncertainty, network: SigmoidSum, design: Design) -> Uncertainty:
+    """With bands as wide as the rows left out demand. Without noise, all their error is the fit's."""
+    u = network.axis.to_u(design.in_x(design.near(_NEW_POINTS, np.random.default_rng(0))))
+    expected, error = np.mean(curve_stderr(network, uncertainty, u) ** 2), uncertainty.validation
+    shown = error**2 if uncertainty.law.kind == "none" else (error / _CHANCE) ** 2 - uncertainty.noise**2
+    if not 0 < expected < shown < np.inf:
+        return uncertainty
+    return uncertainty._replace(band_root=uncertainty.root * math.sqrt(shown / expected))
+
+
+def _law(solution: Blend, deviation: float, fitted: Array, residual: Array) -> NoiseLaw:
+    noise = solution.task.samples.noise
+    if noise.kind != "auto" or noise.sigma is not None:
+        return NoiseLaw("none" if noise.kind == "none" else "constant", noise.kind != "auto")
+    if deviation <= APPROXIMATION * solution.table.scale:
+        return NoiseLaw("none")
+    return growing_noise(fitted, residual)
 
 
 def _within_members(table: Table, inverses: tuple[Array, ...], deviation: float) -> list[Array]:
@@ -82,8 +156,9 @@ def _standard_errors(network: SigmoidSum, root: Array) -> StandardErrors:
     return StandardErrors(undefined, undefined, height, offset[0], weight, bias, slope[()])
 
 
-def _caveats(solution: Average, residual: Array, spent: float) -> tuple[Caveat, ...]:
+def _caveats(solution: Blend, spent: float) -> tuple[Caveat, ...]:
     table, units = solution.table, solution.task.units
+    residual = table.residual(solution.trace[-1].point)[0]
     is_noisy = residual @ residual > APPROXIMATION**2 * table.count
     found = status_caveats(solution.status) if is_noisy else []
     if units is not None and is_noisy and _has_structure(table, residual):

@@ -2,13 +2,14 @@
 
 import datetime
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ogive.model.arrays import Array, as_floats
+from ogive.model.names import in_columns, names_of
 
 Scale = Literal["linear", "log", "date"]
 
@@ -23,12 +24,16 @@ class Axis:
     """u = x − origin, or log(x) − origin, or the days since the date `origin`.
 
     Far from zero, weight·x + bias cancels. Everything is therefore computed from u, which is small
-    over the data. On a date axis `origin` counts whole days since 1970-01-01. With several inputs
-    the scale is linear and `origin` has one entry for each.
+    over the data. On a date axis `origin` counts whole days since 1970-01-01.
+
+    With several inputs the scale is linear and `origin` has one entry for each. An input with a
+    `knee` above 0 is seen as asinh(x / knee): a logarithm that goes on through zero.
     """
 
     scale: Scale = "linear"
     origin: float | tuple[float, ...] = 0.0
+    knee: tuple[float, ...] = ()
+    names: tuple[str, ...] = field(default=(), compare=False)
 
     @classmethod
     def around(cls, x: NDArray[Any], scale: Scale = "linear") -> "Axis":
@@ -52,11 +57,22 @@ class Axis:
         """The day on which u is 0, on a date axis."""
         return np.datetime64(int(np.asarray(self.origin)), "D")
 
+    @property
+    def _knees(self) -> Array:
+        return np.where(self.knee, self.knee, 1.0)
+
+    def numbers(self, x: ArrayLike) -> Array:
+        """x as float64. Columns are matched by name, if both sides have names."""
+        names = names_of(x) if np.ndim(self.origin) else ()
+        return in_columns(x, self.names or names) if names else as_floats(x, "x")
+
     def to_u(self, x: ArrayLike) -> Array:
         """Convert x. On a logarithmic axis, 0 gives minus infinity and less gives NaN."""
         if self.scale == "date":
             return np.asarray((as_dates(x) - self.origin_date) / _DAY)
-        u = as_floats(x, "x")
+        u = self.numbers(x)
+        if self.knee:
+            u = np.where(self.knee, np.arcsinh(u / self._knees), u)
         if self.scale == "log":
             with np.errstate(divide="ignore", invalid="ignore"):
                 u = np.asarray(np.log(u))
@@ -73,7 +89,12 @@ class Axis:
             elapsed = np.round(days * _MICROSECONDS_A_DAY).astype("timedelta64[us]")
             return np.asarray(self.origin_date + elapsed)
         with np.errstate(over="ignore"):
-            return np.asarray(np.exp(u + self.origin) if self.scale == "log" else u + self.origin)
+            x = np.asarray(np.exp(u + self.origin) if self.scale == "log" else u + self.origin)
+            return np.where(self.knee, self._knees * np.sinh(x), x) if self.knee else x
+
+    def slopes(self, x: Array) -> Array | float:
+        """Of each u by its x, with several inputs."""
+        return np.where(self.knee, 1 / np.hypot(x, self._knees), 1.0) if self.knee else 1.0
 
 
 def _origin(low: float, high: float) -> float:

@@ -121,9 +121,7 @@ def gradient(network: SigmoidSum, x: ArrayLike) -> Array:
     """The derivative with respect to each input, in the shape of x."""
     if network.inputs == 1:
         return derivative(network)(x)
-    if np.shape(x)[-1:] != (network.inputs,):
-        raise ValueError(f"x must have shape (points, {network.inputs}), not {np.shape(x)}")
-    weight, bias, height, _, slope = network.centred
+    x, (weight, bias, height, _, slope) = network.points(x), network.centred
     u = network.axis.to_u(x)
     rows = u.reshape(-1, network.inputs)
     result = np.empty(rows.shape)
@@ -131,7 +129,7 @@ def gradient(network: SigmoidSum, x: ArrayLike) -> Array:
         with np.errstate(over="ignore", invalid="ignore"):
             z = np.clip(rows[block], -_LARGEST, _LARGEST) @ weight.T + bias
         result[block] = sigmoid_derivative(z, 1) @ (height[:, None] * weight) + slope
-    return result.reshape(u.shape)
+    return result.reshape(u.shape) * network.axis.slopes(x)
 
 
 def blocks(points: int, units: int) -> list[slice]:

@@ -106,9 +106,14 @@ class SigmoidSum:
 
     def __call__(self, x: ArrayLike) -> Array:
         """The values at x, in the shape of x. With several inputs, x has shape (…, inputs)."""
-        if self.inputs > 1 and np.shape(x)[-1:] != (self.inputs,):
-            raise ValueError(f"x must have shape (points, {self.inputs}), not {np.shape(x)}")
-        return self.at_u(self.axis.to_u(x))
+        return self.at_u(self.axis.to_u(self.points(x) if self.inputs > 1 else x))
+
+    def points(self, x: ArrayLike) -> Array:
+        """x as numbers, with the several inputs in their order along the last axis."""
+        points = self.axis.numbers(x)
+        if points.shape[-1:] != (self.inputs,):
+            raise ValueError(f"x must have shape (points, {self.inputs}), not {points.shape}")
+        return points
 
     def at_u(self, u: Array) -> Array:
         """The values at points given as float64 in the axis's own variable."""
@@ -134,6 +139,11 @@ class SigmoidSum:
     @property
     def inputs(self) -> int:
         return len(self._table) - 2
+
+    @property
+    def names(self) -> tuple[str, ...] | None:
+        """Of several inputs, if they had any."""
+        return self.axis.names or None
 
     @property
     def weight(self) -> Array:

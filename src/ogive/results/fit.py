@@ -188,6 +188,11 @@ class FitResult:
         uncertainty = self.assessment.uncertainty
         return NoiseFound.of(uncertainty.law, uncertainty.noise)
 
+    @property
+    def validation_rmse(self) -> float:
+        """With several inputs, the RMS error to expect at new points of the domain, noise included."""
+        return self.assessment.uncertainty.validation
+
     def midpoint_interval(self, level: float = 0.95) -> tuple[Any, Any]:
         """The ends of a confidence interval for each midpoint. On a log axis they stay above 0."""
         self.network.require_one_input("midpoint_interval")

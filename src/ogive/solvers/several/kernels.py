@@ -1,7 +1,7 @@
 """Residuals and their derivatives for several inputs. Lanes run across points.
 
 `x` has a row of ones, then a row for each input. The baseline has an entry for each of its first
-table. A unit adds height·(σ − ½), which leaves the level to the offset alone.
+rows. A unit adds height·(σ − ½), which leaves the level to the offset alone.
 """
 
 from ogive.compiled.arrays import WIDTH, Array
@@ -65,6 +65,17 @@ def write_jacobian(
     for term in range(layout.terms):
         for at in range(0, out.shape[1], WIDTH):
             store(out, (term, at), load(x, (term, start + at)) * load(root_weight, start + at))
+
+
+@kernel
+def write_units(units: Array, x: Array, root_weight: Array, out: Array) -> None:
+    """A row of weighted values for each unit, given as its bias and then its weights."""
+    for k in range(len(units)):
+        for at in range(0, x.shape[1], WIDTH):
+            z = spread(0.0)
+            for j in range(len(x)):
+                z += units[k, j] * load(x, (j, at))
+            store(out, (k, at), (sigmoid(z) - 0.5) * load(root_weight, at))
 
 
 @inline

@@ -60,7 +60,7 @@ def without_dead_units(table: Table, member: Member) -> Member:
     effect = abs(height) * np.hypot(np.linalg.norm(weight, axis=1), bias) / 4
     is_alive = effect > _DEAD * min(member.error, 1.0) / math.sqrt(table.count)
     kept = table.layout(member.point).entries(is_alive)
-    return member._replace(point=member.point[kept], decay=member.decay[kept], trace=())
+    return member._replace(point=member.point[kept], decay=member.decay[kept])
 
 
 def _random_units(

@@ -55,6 +55,18 @@ class Table:
         part.blocks, part.distinct, part.count = blocks, length, self.count * length / self.distinct
         return part
 
+    def without(self, rows: slice) -> "Table":
+        """The same table with no weight on these rows."""
+        rest = copy.copy(self)
+        rest.root_weight = self.root_weight.copy()
+        rest.root_weight[rows] = 0.0
+        rest.count = self.count * np.count_nonzero(rest.root_weight) / self.distinct
+        return rest
+
+    def standardised(self, u: Array) -> Array:
+        """Points with a row for each, on the scales of the table's own."""
+        return np.asarray((u - self.centre) / np.where(self.spread > 0, self.spread, np.inf))
+
     def layout(self, point: Array) -> Layout:
         return Layout.of_point(point, self.terms, self.inputs)
 
@@ -127,9 +139,11 @@ class Table:
         return Layout.join(*linear, np.ravel(weight * self.spread), bias + weight @ centre)
 
     def average(self, points: list[Array]) -> Array:
-        point = self.joined(points)
-        point[: self.layout(point).first_weight] /= len(points)
-        return point
+        return self.scaled(self.joined(points), 1 / len(points))
+
+    def scaled(self, point: Array, factor: float) -> Array:
+        """The network times a number."""
+        return np.where(np.arange(len(point)) < self.layout(point).first_weight, factor, 1) * point
 
 
 def _merged(table: Array, weight: Array, copies: Array) -> tuple[Array, Array, float]:

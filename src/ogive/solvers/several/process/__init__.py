@@ -1,0 +1,1 @@
+"""Gaussian processes, which say what the network should do between few samples."""

@@ -1,0 +1,111 @@
+"""A committee of processes, carried into a network."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ogive.model.arrays import Array
+from ogive.model.sigmoid_sum import SigmoidSum
+from ogive.solvers.samples import Samples
+from ogive.solvers.several.condense import Goal, condense
+from ogive.solvers.several.polish import polished
+from ogive.solvers.several.process.committee import Committee
+from ogive.solvers.several.table import Table
+
+# Tolerances are in the committee's own errors, to which they add a few per cent.
+_PRECISE, _ROUGH = Goal(tolerance=0.3, most=800), Goal(tolerance=0.15, most=128, ridge=1.0)
+_NEAR, _NEAR_PER_ROW, _MOST_NEAR = 800, 3, 4000  # Points.
+_THROUGHOUT, _FAR, _CHECKS = 2800, 400, 128
+_FEWEST_STEPS, _MOST_STEPS = 300, 4000
+_LEAST_DOUBT = 0.1  # As a share of the error to expect. At an exact sample there is none.
+_PLAUSIBLE = 2.0  # A point at which the error is many times more than this lies off the data.
+_STRONG_WARP = 2.5  # One end of an input counts e to this power times as much as the other.
+
+
+class Probe(NamedTuple):
+    """What a committee says at some points, in the user's x and y."""
+
+    x: Array
+    mean: Array
+    variance: Array
+    plausibility: Array  # From 0 to 1: how much a point resembles those that will be asked.
+
+    @classmethod
+    def at(cls, committee: Committee, *points: Array) -> "Probe":
+        design, joined = committee.design, np.hstack(points)
+        mean, variance = committee.mean_and_variance(joined)
+        plausibility = np.minimum((_PLAUSIBLE * committee.error) ** 2 / variance, 1.0)
+        return cls(design.in_x(joined), design.in_y(mean), variance * design.y_unit**2, plausibility)
+
+    def gap(self, network: SigmoidSum) -> float:
+        """The RMS distance of a network from the committee, where that matters."""
+        squares = (network(self.x) - self.mean) ** 2
+        return float(np.sqrt(np.average(squares, weights=self.plausibility)))
+
+
+class Lesson(NamedTuple):
+    """What a network is to follow, in the user's x and y."""
+
+    x: Array
+    y: Array
+    weight: Array
+    goal: Goal
+
+
+def on_best_axis(samples: Samples, committee: Committee) -> Samples:
+    """With a logarithm for each input that starts near zero, if the committee has warped it so."""
+    low, high = samples.domain
+    strength = np.max([each.x_warps for each in committee.processes], axis=0)
+    pole = (high - low) / np.expm1(np.maximum(strength, _STRONG_WARP))  # Its distance below `low`.
+    is_log = (strength > _STRONG_WARP) & (low >= 0) & (low < 2 * pole)
+    if not is_log.any():
+        return samples
+    knee = tuple(float(f"{each:.0e}") for each in is_log * pole / 2)
+    origin = tuple(np.where(is_log, 0.0, samples.axis.origin).tolist())
+    axis = replace(samples.axis, knee=knee, origin=origin)
+    span = axis.to_u(low), axis.to_u(high)
+    return replace(samples, axis=axis, u=axis.to_u(samples.x), span=span)
+
+
+def carried(
+    committee: Committee, table: Table, start: SigmoidSum | None, rng: np.random.Generator
+) -> tuple[Array, float]:
+    """The point of a network that follows the committee, and its RMS gap in the user's y."""
+    design = committee.design
+    x, y, weight, goal = (_precise_lesson if committee.is_quiet else _rough_lesson)(committee, rng)
+    x, y = table.standardised(table.axis.to_u(x)), (y - table.level) / table.scale
+    goal, seeds = goal._replace(tolerance=goal.tolerance / table.scale), None
+    if start is not None and start.axis.knee == table.axis.knee:
+        _, _, weights, bias = table.parts(table.point(start))
+        seeds = np.column_stack([bias, weights])
+    point, error = condense(x, y, np.sqrt(weight), goal, rng, seeds)
+    if error > goal.tolerance and not committee.is_quiet:
+        steps = min(_FEWEST_STEPS * (error / goal.tolerance) ** 2, _MOST_STEPS)
+        point = polished(point, x, y, weight, int(steps), rng)
+    fresh = Probe.at(committee, design.near(_CHECKS, rng), design.throughout(_CHECKS, rng))
+    return point, fresh.gap(table.network(point))
+
+
+def _precise_lesson(committee: Committee, rng: np.random.Generator) -> Lesson:
+    """The whole box, with each point held to the committee's own error there."""
+    design = committee.design
+    near, throughout = design.near(max(_NEAR, len(design.y)), rng), design.throughout(_THROUGHOUT, rng)
+    probe = Probe.at(committee, design.x, near, throughout)
+    least = _LEAST_DOUBT * committee.error * design.y_unit
+    weight = probe.plausibility / (probe.variance + least**2)
+    tolerance = _PRECISE.tolerance * np.sqrt(probe.plausibility.sum() / weight.sum())
+    return Lesson(probe.x, probe.mean, weight, _PRECISE._replace(tolerance=tolerance))
+
+
+def _rough_lesson(committee: Committee, rng: np.random.Generator) -> Lesson:
+    """Mostly points near the rows. They count alike, which spares the cost of their variances."""
+    design, error = committee.design, committee.row_error * committee.design.y_unit
+    near = np.hstack([design.x, design.near(min(_NEAR + _NEAR_PER_ROW * len(design.y), _MOST_NEAR), rng)])
+    far = Probe.at(committee, design.throughout(_FAR, rng))
+    return Lesson(
+        np.vstack([design.in_x(near), far.x]),
+        np.append(design.in_y(committee.mean(near)), far.mean),
+        np.append(np.ones(near.shape[1]), far.plausibility * np.minimum(error**2 / far.variance, 1)),
+        _ROUGH._replace(tolerance=_ROUGH.tolerance * error),
+    )
