@@ -13,6 +13,7 @@ from ogive.formulas.export import export
 from ogive.model import calculus, integrals
 from ogive.model.arrays import Array
 from ogive.model.sigmoid_sum import SigmoidSum
+from ogive.model.sobol import Indices, sobol
 
 
 class Network(SigmoidSum):
@@ -22,7 +23,7 @@ class Network(SigmoidSum):
     and `width` around a `midpoint`. With several inputs, `weight` has shape (units, inputs).
 
     On a logarithmic axis, read log(x) for x above; on a date axis, the days since
-    `axis.origin_date`.
+    `axis.origin_date`. Of several inputs, read asinh(x / knee) for any with an `axis.knee`.
 
     >>> net = Network.from_steps(midpoint=[2.0], width=[0.5], height=[10.0], offset=1.0)
     >>> float(net(2.0))
@@ -56,6 +57,14 @@ class Network(SigmoidSum):
     def polynomial(self, degree: int, x: ArrayLike) -> Polynomial | Terms:
         """The least-squares polynomial of the network over the points x, in plain powers of x."""
         return read_polynomial(self, degree, x)
+
+    def sobol(self, domain: ArrayLike | None = None) -> Indices:
+        """(first, total): each input's share of the variance, alone and with its interactions.
+
+        The inputs vary evenly and independently over `domain`, a (low, high) for each. By default
+        that is the fitted one.
+        """
+        return sobol(self, domain)
 
     def certify(self, expression: str, domain: tuple[float, float] | None = None) -> float:
         """A proven upper bound on |network − expression| over the whole domain."""

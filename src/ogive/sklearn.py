@@ -7,9 +7,9 @@ from numpy.typing import ArrayLike
 
 from ogive.extras import needs
 from ogive.fitting import options
-from ogive.fitting.fit import fit_several
 from ogive.fitting.inputs import read_samples
 from ogive.fitting.result import Fit
+from ogive.fitting.several import fit_several
 from ogive.inference.bands import curve_stderr
 from ogive.model.arrays import Array, finite_floats
 from ogive.solvers.constraints import Constraints
@@ -22,14 +22,14 @@ with needs("sklearn", "SigmoidRegressor"):
 
 
 class SigmoidRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ignore[misc]
-    """A small sigmoid network, trained by Levenberg-Marquardt with Bayesian weight decay.
+    """A sigmoid network, fitted as `ogive.fit` fits several inputs.
 
     It needs neither scaling nor tuning. Each output gets a network of its own.
 
     Parameters
     ----------
     units : int, optional
-        The size of one network. By default the size is chosen, and a few networks are averaged.
+        The size of one network. By default the size is chosen, and is often some hundreds.
     decay : float, optional
         A fixed weight decay on the standardised data. By default the evidence sets it.
     linear : bool
@@ -75,7 +75,9 @@ class SigmoidRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type
         seed = check_random_state(self.random_state).randint(2**31 - 1)
         used = copies > 0
         outputs = targets.reshape(len(x), -1)[used].T
-        tasks = (Task(read_samples(x[used], output), units, constraints) for output in outputs)
+        names = tuple(getattr(self, "feature_names_in_", ()))
+        samples = (read_samples(x[used], output, names=names) for output in outputs)
+        tasks = (Task(each, units, constraints) for each in samples)
         self.fits_ = [fit_several(task, seed, self.decay, copies[used]) for task in tasks]
         networks = [fit.network for fit in self.fits_]
         self.network_ = networks if targets.ndim == 2 else networks[0]
@@ -98,7 +100,7 @@ class SigmoidRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type
 def _deviation(fit: Fit, x: Array) -> Array:
     uncertainty = fit.assessment.uncertainty
     error = curve_stderr(fit.network, uncertainty, fit.network.axis.to_u(x))
-    return np.asarray(np.hypot(error, uncertainty.noise))
+    return np.asarray(np.hypot(error, uncertainty.noise * uncertainty.law.deviation(fit(x))))
 
 
 def _read_weights(sample_weight: ArrayLike | None, rows: int) -> Array:

@@ -65,6 +65,7 @@ def read_polynomial(network: SigmoidSum, degree: int, x: ArrayLike) -> Polynomia
     On a date axis, x counts the days since `axis.origin_date`. With several inputs, every
     product of total degree up to `degree` takes part.
     """
+    x = network.points(x) if network.inputs > 1 else x
     values = np.ravel(network(x))
     points = finite_floats(network.axis.to_u(x) if network.axis.scale == "date" else x, "x")
     if not np.isfinite(values).all():

@@ -15,6 +15,9 @@ def describe(fit: "Fit", questions: Questions) -> dict[str, Any]:
     found: dict[str, Any] = {"crossings": {name: fit.crossings(**goal) for name, goal in goals}}
     if fit.network.inputs == 1:
         found["features"] = fit.features(direction=questions.direction)
+    else:
+        network = fit.network
+        found |= {"names": network.names, "knee": network.axis.knee, "sobol": network.sobol()}
     return describe_fit(fit) | found
 
 

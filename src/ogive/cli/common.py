@@ -93,6 +93,7 @@ def describe_fit(fit: "Fit") -> dict[str, Any]:
     names = ["offset", "slope", *steps, "height", "weight", "bias"]
     return {
         **fit.score._asdict(),
+        "validation_rmse": fit.validation_rmse,
         "units": network.units,
         "status": fit.status,
         "warnings": fit.warnings,

@@ -25,7 +25,8 @@ _ROWS_AT_ONCE = 100_000
     "x_columns",
     multiple=True,
     metavar="COLUMN",
-    help="Repeat it for several inputs. [default: column x, or the first with numbers]",
+    help="Repeat it for several inputs. "
+    "[default: the model's names; else column x, or the first with numbers]",
 )
 @click.option("--band", is_flag=True, help="Add the lower and upper end of a saved fit's 95% band.")
 @common.json_option
@@ -98,8 +99,9 @@ def _from_table(table: "Table", columns: tuple[str, ...], network: "Network") ->
     import numpy as np
 
     named = [number for number in table.numeric if table.names[number - 1].strip().lower() == "x"]
-    # A model does not know its columns' names, so with several inputs there must be no choice.
     chosen = columns or (table.numeric if network.inputs > 1 else (named or table.numeric)[:1])
+    if network.names:
+        chosen = _by_name(table, columns, network.names) or chosen
     if len(chosen) != network.inputs:
         raise ValueError(
             f"{table.origin}: the model has {network.inputs} input(s), not {len(chosen)}; "
@@ -108,6 +110,24 @@ def _from_table(table: "Table", columns: tuple[str, ...], network: "Network") ->
     selection = table.select(*chosen)
     common.note(f"{table.origin}: {selection.describe()}")
     return np.column_stack(selection.columns) if network.inputs > 1 else selection.columns[0]
+
+
+def _by_name(table: "Table", columns: tuple[str, ...], names: tuple[str, ...]) -> list[int]:
+    """The columns of the model's inputs. Empty if the file has no header, or --x stands in for one."""
+    from ogive.model.names import listed
+
+    numbers = []
+    for name in names if any(table.header.captions) else ():
+        try:
+            # To the table, a name that is all digits would be a column's number.
+            numbers.append(table.names.index(name) + 1 if table.names.count(name) == 1 else table.number(name))
+        except ValueError as error:
+            if not columns:
+                raise ValueError(
+                    f"{error}. The model needs {listed(names)}; "
+                    "if they have other names here, give each with --x, in that order"
+                ) from None
+    return numbers if not columns or sorted(map(table.number, columns)) == sorted(numbers) else []
 
 
 def _note_outside(network: "Network", x: Any) -> None:

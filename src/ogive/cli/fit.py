@@ -119,7 +119,7 @@ def command(
         return
     first = load(start) if start else None
     with naming(table.origin):
-        found = fit(x, y, start=first, **model)
+        found = fit(_named(x, selection), y, start=first, **model)
     _note_columns(table, selection, by, y_columns)
     aside = zip(*np.divmod(found.outliers, len(selection.lines)), strict=True)
     places = [
@@ -147,6 +147,13 @@ def _note_columns(
         f"{number} {table.names[number - 1]!r}" for number in table.numeric if number not in used
     ]
     _note_some("Not used: ", [] if y_columns else unused, " (choose with --x and --y)")
+
+
+def _named(x: Any, selection: "Selection") -> Any:
+    """Several inputs by their headings, if each has one of its own."""
+    columns = dict(zip(selection.names, x.T, strict=False))
+    is_headed = not any(f"column {number}" in columns for number in selection.numbers)
+    return columns if is_headed and len(columns) == x.shape[1] > 1 else x
 
 
 def _selected(

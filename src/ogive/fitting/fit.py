@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike
 from ogive.fitting import options
 from ogive.fitting.inputs import read_samples
 from ogive.fitting.result import Fit
-from ogive.model.arrays import Array, as_generator, finite_floats
 from ogive.network import Network
 from ogive.solvers.samples import Samples
 from ogive.solvers.solve import solve
@@ -51,14 +50,15 @@ def fit(
     the heights projected out (Golub and Pereyra 1973; Kaufman 1975). The same input always gives
     the same fit. Trouble that the data cause is reported in `Fit.warnings`, not raised.
 
-    With several inputs, weight decay is set by the evidence (MacKay 1992), so that there may be
-    more parameters than points. Unless `units` is given, the result is the mean of a few networks.
+    With several inputs and the size open, Gaussian processes guide one wide layer, and networks
+    with weight decay (MacKay 1992) compete with it. `Fit.validation_rmse` is the error to expect.
     `fixed`, `bounds`, `monotone`, `offset=False`, `xscale`, `solver`, `trials` and any noise but
-    a constant one need one input.
+    "constant" or "none" need one input.
 
     Parameters
     ----------
     x : numbers or dates, shape (points,); or numbers, shape (points, inputs)
+        The column names of a DataFrame or a dict become those of the inputs.
     y : numbers, shape (points,)
         A row with NaN in x, y or sigma is left out and counted in `Fit.gaps`.
     units : the number of sigmoids. By default, as many as the data support, which may be none.
@@ -96,20 +96,23 @@ def fit(
     """
     scatter = options.read_noise(noise, sigma, absolute_sigma, trials, loss)
     options.check_trials(scatter, linear=linear, solver=solver, start=start)
-    samples = read_samples(x, y, scatter, xscale, options.may_centre(fixed, bounds, offset, linear))
-    if samples.u.ndim == 2:
+    start = _read_start(start)
+    may_centre = options.may_centre(fixed, bounds, offset, linear)
+    samples = read_samples(x, y, scatter, xscale, may_centre, start.axis.names if start else ())
+    if is_several := samples.u.ndim == 2:
         given: dict[str, object] = {"fixed": fixed, "bounds": bounds, "monotone": monotone}
         given |= {"solver": solver, "offset=False": not offset, "trials": trials is not None}
-        given[f'noise="{noise}"'] = noise not in ("auto", "constant", "none")
-        for name, value in given.items():
-            if value:
-                raise ValueError(f"{name} needs one input, but x has {samples.u.shape[1]}")
+        _refuse_for_several(samples.u.shape[1], noise, **given)
     constraints = options.read_constraints(samples.axis, fixed, bounds, offset, linear, monotone)
     options.check_slope(samples.domain[0], samples.axis, constraints)
-    start = _read_start(start, samples)
-    units = options.read_units(units, constraints, start.units if start else None)
+    if start is not None:
+        _check_start(start, samples)
+    is_sized_by_start = units is not None or not is_several
+    units = options.read_units(units, constraints, start.units if start and is_sized_by_start else None)
     task = Task(samples, units, constraints, start)
-    if samples.u.ndim == 2:
+    if is_several:
+        from ogive.fitting.several import fit_several  # SciPy's LAPACK is slow to import.
+
         return fit_several(task, rng, decay)
     if decay is not None:
         raise ValueError("decay needs several inputs; for one, choose fewer units")
@@ -123,22 +126,21 @@ def fit(
     return Fit.of(solve(task))
 
 
-def fit_several(task: Task, rng: Seed, decay: float | None, copies: Array | None = None) -> Fit:
-    """A fit with several inputs. `copies` says how many times each sample counts."""
-    from ogive.inference.several import assess_several  # SciPy's LAPACK is slow to import.
-    from ogive.solvers.several.solve import solve
-
-    if decay is not None and (finite_floats(decay, "decay").ndim or decay < 0):
-        raise ValueError(f"decay must be one number of 0 or more, not {decay!r:.40}")
-    return Fit.of(solve(task, as_generator(rng), decay, copies), assess_several)
+def _refuse_for_several(inputs: int, noise: str, **given: object) -> None:
+    given[f'noise="{noise}"'] = noise not in ("auto", "constant", "none")
+    for name, value in given.items():
+        if value:
+            raise ValueError(f"{name} needs one input, but x has {inputs}")
 
 
-def _read_start(start: Network | Fit | None, samples: Samples) -> Network | None:
+def _read_start(start: Network | Fit | None) -> Network | None:
     network = start.network if isinstance(start, Fit) else start
-    if network is None:
-        return None
-    if not isinstance(network, Network):
+    if network is not None and not isinstance(network, Network):
         raise TypeError(f"start must be a Network, not {start!r:.40}")
+    return network
+
+
+def _check_start(network: Network, samples: Samples) -> None:
     if network.weight.shape[1:] != samples.u.shape[1:]:
         raise ValueError(f"start has {network.inputs} input(s), but x has shape {samples.u.shape}")
     if network.axis.scale != samples.axis.scale:
@@ -146,4 +148,3 @@ def _read_start(start: Network | Fit | None, samples: Samples) -> Network | None
             f"start has a {network.axis.scale} axis, but this fit a {samples.axis.scale} one; "
             "start from an earlier fit, or guide this one with bounds"
         )
-    return network

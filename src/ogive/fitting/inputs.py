@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ogive.model.arrays import Array, as_floats
 from ogive.model.axis import Axis, Scale, as_dates, holds_dates
+from ogive.model.names import in_columns, names_of
 from ogive.solvers.curves import LARGEST_VALUE, SIGMA_RATIO
 from ogive.solvers.noise import Noise
 from ogive.solvers.samples import Samples, gaps_of
@@ -67,9 +68,19 @@ def read_sigma(sigma: Array, y: Array, name: str = "sigma") -> Array:
 
 
 def read_samples(
-    x: ArrayLike, y: ArrayLike, noise: Noise = _PLAIN, xscale: str = "linear", centred: bool = True
+    x: ArrayLike,
+    y: ArrayLike,
+    noise: Noise = _PLAIN,
+    xscale: str = "linear",
+    centred: bool = True,
+    names: tuple[str, ...] = (),
 ) -> Samples:
-    """Copies of the rows without gaps. Unless `centred`, the origin of a number axis stays at 0."""
+    """Copies of the rows without gaps. Unless `centred`, the origin of a number axis stays at 0.
+
+    Named columns keep their names. `names` picks and orders them, or names columns that have none.
+    """
+    if len(own := names_of(x)) > 1 and not hasattr(x, "name"):  # A Series has labels for its rows.
+        x = in_columns(x, names := names or own)
     x, scale = read_x(x, xscale)
     x, y = _as_column(x), _as_column(read_values(y, "y"))
     if y.ndim != 1:
@@ -103,6 +114,8 @@ def read_samples(
     if centred or scale == "date":
         ends = np.array([present.min(axis=0), present.max(axis=0)])
         axis = Axis.around(present if scale == "log" else ends, scale)
+    if x.shape[1:] == (len(names),):
+        axis = replace(axis, names=names)
     samples = Samples.of(axis, x, y, noise, is_gap)
     for name, (low, high) in ("x", samples.span), ("y", samples.y_span):
         if np.any((high > low) & (high - low < 1 / LARGEST_VALUE)):

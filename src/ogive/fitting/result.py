@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from ogive.inference.features import Direction
 from ogive.reports.document import save_fit
+from ogive.reports.several import summarise_several
 from ogive.reports.summary import Summary, summarise
 from ogive.reports.warnings import FitWarning, in_words
 from ogive.results.fit import FitResult
@@ -30,7 +31,7 @@ class Fit(FitResult):
 
     def summary(self, direction: Direction = None) -> Summary:
         """The features, the units, the formula and the verdict: text that notebooks lay out."""
-        return summarise(self, direction)
+        return summarise_several(self) if self.network.inputs > 1 else summarise(self, direction)
 
     def plot(
         self,
@@ -48,8 +49,8 @@ class Fit(FitResult):
         Fits that are drawn on one Axes share it, each in its own `color` and under its `label`.
         `features` is False for no marks, or "rise" or "fall" for those of such a change.
 
-        With several inputs, draw predicted against measured, and each input's effect. `xlabel` is
-        then a name for each input, and `ax` one Axes, or one more for each input.
+        With several inputs, draw predicted against measured, the residuals and each input's effect.
+        `xlabel` is then a name for each input. `ax` is one Axes, one more for each input, or all.
         """
         from ogive.pictures.effects import draw_effects  # Matplotlib is slow to import.
         from ogive.pictures.fit import Look, draw_fit

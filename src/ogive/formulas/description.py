@@ -1,5 +1,6 @@
 """The one description of a network's formula, from which every format is written."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -7,8 +8,10 @@ from typing import Any, Self
 import numpy as np
 
 from ogive.model.arrays import Array
-from ogive.model.axis import Scale
+from ogive.model.axis import Axis, Scale
 from ogive.model.sigmoid_sum import SigmoidSum
+
+_LONGEST_LABEL = 60
 
 
 def digits(value: float) -> str:
@@ -23,6 +26,7 @@ class Notation:
     unit: str = "*sigmoid({})"
     """What follows a height."""
     log: str = "log({})"
+    asinh: str = "asinh({})"
     times: str = "*"
     number: Callable[[float], str] = digits
 
@@ -48,7 +52,8 @@ class Formula:
     """offset + slope·u + Σ height·σ(weight·u + bias), where u = x − origin or log(x) − origin.
 
     `slope`, `origin` and each row of `weight` have an entry for each input. On a date axis, x is
-    the days since `epoch`. `domain` has a row of least and a row of greatest values.
+    the days since `epoch`. `domain` has a row of least and a row of greatest values. An input
+    with a `knee` above 0 has u = asinh(x / knee). `labels` are the user's names for the inputs.
     """
 
     offset: float
@@ -60,6 +65,8 @@ class Formula:
     scale: Scale
     epoch: np.datetime64 | None
     domain: Array | None
+    knee: tuple[float, ...]
+    labels: tuple[str, ...]
 
     @classmethod
     def of(cls, network: SigmoidSum) -> Self:
@@ -80,6 +87,8 @@ class Formula:
             axis.scale,
             axis.origin_date if dated else None,
             ends,
+            axis.knee,
+            axis.names,
         )
 
     @property
@@ -91,6 +100,8 @@ class Formula:
         """A row of the least and a row of the greatest u, which are infinite with no domain."""
         if self.domain is None:
             return np.outer([-np.inf, np.inf], np.ones(self.inputs))
+        if self.knee:
+            return Axis(origin=tuple(self.origin), knee=self.knee).to_u(self.domain)
         with np.errstate(divide="ignore"):
             return (np.log(self.domain) if self.scale == "log" else self.domain) - self.origin
 
@@ -104,6 +115,11 @@ class Formula:
         """Each u, in terms of the inputs' names, fit to stand in a product."""
         if self.scale == "log":
             names = [notation.log.format(name) for name in names]
+        if self.knee:
+            names = [
+                notation.asinh.format(f"{name}/{notation.number(knee)}") if knee else name
+                for name, knee in zip(names, self.knee, strict=True)
+            ]
         pairs = zip(names, self.origin, strict=True)
         return [f"({name} {notation.term(-origin)})" if origin else name for name, origin in pairs]
 
@@ -126,7 +142,13 @@ class Formula:
         ends = zip(names, *self.domain, strict=True)
         return [f"{digits(low)} <= {name} <= {digits(high)}" for name, low, high in ends]
 
+    @property
+    def plain_labels(self) -> list[str]:
+        """Short, and with no character that could end a comment or a string in any format."""
+        return [re.sub(r"[^A-Za-z0-9 ()%/,+-]", "_", each[:_LONGEST_LABEL]) for each in self.labels]
+
     def notes(self, names: Sequence[str]) -> list[str]:
         """What a reader must know, in sentences of plain ASCII."""
-        notes = [f"Valid for {each}." for each in self.ranges(names)]
+        notes = [f"{name} is {label}." for name, label in zip(names, self.plain_labels, strict=False)]
+        notes += [f"Valid for {each}." for each in self.ranges(names)]
         return notes if self.epoch is None else [f"x is the days since {self.epoch}.", *notes]

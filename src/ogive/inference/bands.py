@@ -10,12 +10,15 @@ from ogive.inference.uncertainty import (
     StandardErrors,
     Uncertainty,
     jacobian,
+    lengths,
     stderr_at_zero,
 )
 from ogive.model.arrays import Array
 from ogive.model.axis import Axis
 from ogive.model.calculus import blocks
 from ogive.model.sigmoid_sum import SigmoidSum
+
+_DOUBT_GROWTH = 10.0  # A tenth of an input's range further out, the doubt is four times as large.
 
 
 def quantile(level: float, freedom: Any) -> Any:
@@ -45,6 +48,9 @@ def midpoint_interval(
 def curve_stderr(network: SigmoidSum, uncertainty: Uncertainty, u: Array) -> Array:
     """The standard error of the curve at each u."""
     points = np.clip(u, -FAR, FAR).reshape(-1, *network.weight.shape[1:])
+    shape = u.shape[: u.ndim - network.weight.ndim + 1]
+    if uncertainty.doubt is not None:
+        return _doubted(network, uncertainty.doubt, points).reshape(shape)
     errors, fit = np.empty(len(points)), network.inputs == 1 and Linearised.of(network, uncertainty)
     with np.errstate(all="ignore"):
         for block in blocks(len(points), network.units):
@@ -55,7 +61,17 @@ def curve_stderr(network: SigmoidSum, uncertainty: Uncertainty, u: Array) -> Arr
                 errors[block] = np.sqrt(np.vecdot(spread, spread))
     if np.isinf(uncertainty.noise):
         errors[:] = np.inf
-    return errors.reshape(u.shape[: u.ndim - network.weight.ndim + 1])
+    return errors.reshape(shape)
+
+
+@np.errstate(over="ignore")
+def _doubted(network: SigmoidSum, doubt: SigmoidSum, u: Array) -> Array:
+    """Beyond its domain the doubt grows, and holds all that the network has changed by."""
+    low, high = doubt.axis.to_u(np.array(doubt.domain))
+    nearest = np.clip(u, low, high)
+    beyond = lengths((u - nearest) / np.where(high > low, high - low, np.inf))
+    within = np.exp(doubt.at_u(nearest)) * (1 + _DOUBT_GROWTH * beyond) ** 2
+    return np.asarray(np.hypot(within, network.at_u(u) - network.at_u(nearest)))
 
 
 def band(

@@ -15,7 +15,7 @@ from ogive.model.sigmoid_sum import SigmoidSum
 from ogive.solvers.several.blas import one_blas_thread
 from ogive.solvers.several.design import Design
 from ogive.solvers.several.ensemble import cross_validated
-from ogive.solvers.several.evidence import APPROXIMATION, posterior
+from ogive.solvers.several.evidence import APPROXIMATION, FINEST, posterior
 from ogive.solvers.several.process.committee import Committee
 from ogive.solvers.several.rivals import straying
 from ogive.solvers.several.solve import Blend
@@ -29,6 +29,7 @@ _LEAST_FREEDOM = 2.0  # With less, signal cannot be told from noise.
 _NO_FREEDOM = 0.01  # With less, the residuals say nothing of the noise.
 _ROWS_PER_PARAMETER = 10  # With more, the residuals show the error at new rows without a refit.
 _CHANCE = 1.5  # Rows left out may show this many times the expected error by chance.
+_CLEAR_GAIN = 0.03
 _NEW_POINTS = 256
 
 
@@ -52,8 +53,9 @@ def assess_several(solution: Blend) -> Assessment:
         committee = None
     if committee:
         doubt = doubt_network(committee, table, solution.network, uncertainty.law.kind == "none")
-        uncertainty = uncertainty._replace(doubt=doubt, band_root=uncertainty.root[:, :0])
-    return Assessment(uncertainty, Verdict(_caveats(solution, spent), solution.network.units > 0))
+        uncertainty = uncertainty._replace(doubt=doubt, band_root=uncertainty.root)
+    caveats = _caveats(solution, spent, uncertainty.validation)
+    return Assessment(uncertainty, Verdict(caveats, solution.network.units > 0))
 
 
 def _of_committee(solution: Blend, committee: Committee) -> Uncertainty:
@@ -156,20 +158,30 @@ def _standard_errors(network: SigmoidSum, root: Array) -> StandardErrors:
     return StandardErrors(undefined, undefined, height, offset[0], weight, bias, slope[()])
 
 
-def _caveats(solution: Blend, spent: float) -> tuple[Caveat, ...]:
+def _caveats(solution: Blend, spent: float, validation: float) -> tuple[Caveat, ...]:
     table, units = solution.table, solution.task.units
     residual = table.residual(solution.trace[-1].point)[0]
     is_noisy = residual @ residual > APPROXIMATION**2 * table.count
-    found = status_caveats(solution.status) if is_noisy else []
+    found = status_caveats(solution.status) if _was_still_gaining(solution, validation) else []
     if units is not None and is_noisy and _has_structure(table, residual):
         found.append(Caveat(Concern.TOO_FEW_UNITS, cause="inputs"))
     if table.count - spent < _LEAST_FREEDOM:
         found.append(Caveat(Concern.UNDETERMINED, cause="few points"))
     elif units and is_noisy and round(spent) <= table.terms:
         found.append(Caveat(Concern.UNDETERMINED, cause="no trend"))
-    for number in np.flatnonzero(table.spread == 0) + 1:
-        found.append(Caveat(Concern.UNDETERMINED, names=(str(number),), cause="constant input"))
+    for column in np.flatnonzero(table.spread == 0):
+        name = repr(table.axis.names[column]) if table.axis.names else str(column + 1)
+        found.append(Caveat(Concern.UNDETERMINED, names=(name,), cause="constant input"))
     return tuple(found)
+
+
+def _was_still_gaining(solution: Blend, validation: float) -> bool:
+    """Whether the last fifth of the steps took a clear share off the error to expect."""
+    if not solution.members:
+        return False
+    errors = np.sqrt(2 * np.concatenate([each.losses for each in solution.members[0].trace]))
+    gain = errors[len(errors) * 4 // 5] - errors[-1]
+    return bool(gain > max(_CLEAR_GAIN * validation, FINEST * solution.table.scale))
 
 
 def _has_structure(table: Table, residual: Array) -> bool:

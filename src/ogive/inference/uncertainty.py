@@ -7,7 +7,7 @@ import numpy as np
 from ogive.inference.kernels import linearise
 from ogive.model.arrays import Array
 from ogive.model.calculus import sigmoid_derivative
-from ogive.model.sigmoid_sum import Parameters
+from ogive.model.sigmoid_sum import Parameters, SigmoidSum
 from ogive.solvers.constraints import Constraints
 from ogive.solvers.curves import Curves
 from ogive.solvers.layout import Layout
@@ -69,6 +69,8 @@ class Uncertainty(NamedTuple):
     law: NoiseLaw = NoiseLaw()
     gaps: Array = np.empty((0, 3))  # The ends of a gap, and the further error in its middle.
     least_dose: float | None = None  # The least u above a dose of zero, if the data hold one.
+    validation: float = np.nan  # With several inputs: the RMS error to expect at new points.
+    doubt: SigmoidSum | None = None  # The logarithm of a standard error, in place of `band_root`.
 
 
 def jacobian(parameters: Parameters, u: Array) -> Array:

@@ -63,7 +63,7 @@ class Axis:
 
     def numbers(self, x: ArrayLike) -> Array:
         """x as float64. Columns are matched by name, if both sides have names."""
-        names = names_of(x) if np.ndim(self.origin) else ()
+        names = names_of(x) if self.names or np.ndim(self.origin) else ()
         return in_columns(x, self.names or names) if names else as_floats(x, "x")
 
     def to_u(self, x: ArrayLike) -> Array:

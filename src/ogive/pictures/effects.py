@@ -1,4 +1,4 @@
-"""The picture of a fit with several inputs: predicted against measured, and each input's effect."""
+"""The picture of a fit with several inputs: its agreement, its residuals and each input's effect."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -13,63 +13,111 @@ from ogive.pictures.canvas import draw_dots, figure_of, new_figure, style, thinn
 from ogive.pictures.colours import ACCENT, CURVE, DATA
 from ogive.solvers.samples import Samples
 
-_MOST_PANELS = 15
-_SWEPT_ROWS, _DRAWN_ROWS, _SWEEP_POINTS = 100, 20, 50
+_MOST_PANELS = 14
+_MOST_ROWS, _DRAWN_ROWS, _SWEEP_POINTS = 2000, 20, 60
+_NEIGHBOURS = 20  # A row is swept as far as so many rows reach that resemble it in the other inputs.
 
 
 def draw_effects(
     network: Network, samples: Samples | None, ax: Any, xlabel: str | Sequence[str], ylabel: str
 ) -> Figure:
-    """Draw on a new figure, on one Axes, or on one and a further one for each input."""
-    names = _names(xlabel, network.inputs)
-    grid, sweeps = _sweeps(network, samples)
+    """Draw on a new figure, or on the Axes given.
+
+    The first of those takes the agreement. There may be one more for each input, and before these
+    one for the residuals.
+    """
+    names, rows, inputs = _names(xlabel, network), _rows(network, samples), network.inputs
+    effects = [_mean_effect(network, rows, column) for column in range(inputs)]
     if ax is None:
-        strongest = np.argsort(-sweeps.std(axis=2).mean(axis=1), kind="stable")
+        strongest = np.argsort([-np.ptp(values) for _, values in effects], kind="stable")
         shown = sorted(strongest[:_MOST_PANELS])
-        axes = _new_axes(1 + len(shown))
-        if len(shown) < network.inputs:
-            figure_of(axes[0]).suptitle(f"The {len(shown)} strongest of {network.inputs} inputs")
+        axes = _new_axes(2 * (samples is not None) + len(shown))
+        if len(shown) < inputs:
+            figure_of(axes[0]).suptitle(f"The {len(shown)} strongest of {inputs} inputs")
     else:
         axes = list(np.ravel(ax))
-        if len(axes) not in (1, 1 + network.inputs) or not all(isinstance(a, Axes) for a in axes):
-            count = 1 + network.inputs
-            raise TypeError(f"ax must be a Matplotlib Axes or {count} of them, not {ax!r:.60}")
-        shown = list(range(len(axes) - 1))
-    _draw_agreement(axes[0], network, samples, ylabel)
-    for panel, column in zip(axes[1:], shown, strict=True):
-        x = network.axis.to_x(grid)[:, column]
-        single = panel.plot(x, sweeps[column, :_DRAWN_ROWS].T, color=DATA, alpha=0.2, linewidth=0.6)
-        mean = panel.plot(x, sweeps[column].mean(axis=0), color=CURVE, linewidth=2)
+        if len(axes) not in (1, 1 + inputs, 2 + inputs) or not all(isinstance(a, Axes) for a in axes):
+            raise TypeError(
+                f"ax must be a Matplotlib Axes, or {1 + inputs} or {2 + inputs} of them, not {ax!r:.60}"
+            )
+        shown = list(range(inputs * (len(axes) > 1)))
+    first = len(axes) - len(shown)
+    _draw_agreement(axes[:first], network, samples, ylabel)
+    for panel, column in zip(axes[first:], shown, strict=True):
+        _draw_effect(panel, network, rows, column, *effects[column])
         style(panel, names[column], ylabel)
-        if panel is axes[1]:
-            panel.legend([*mean, single[0]], ["mean", "one row"], frameon=False, fontsize="small")
+        if panel is axes[first]:
+            lines = panel.lines[-1], panel.lines[0]
+            panel.legend(lines, ["mean effect", "one row"], frameon=False, fontsize="small")
         else:
-            panel.sharey(axes[1])
+            panel.sharey(axes[first])
     return figure_of(axes[0])
 
 
-def _names(xlabel: str | Sequence[str], inputs: int) -> list[str]:
+def _names(xlabel: str | Sequence[str], network: Network) -> Sequence[str]:
+    if xlabel == "x" and network.names:
+        return network.names
     if isinstance(xlabel, str):
-        return [f"{xlabel}{number}" for number in range(1, inputs + 1)]
-    if len(xlabel) != inputs:
-        raise ValueError(f"xlabel must have a name for each of {inputs} inputs, not {len(xlabel)}")
+        return [f"{xlabel}{number}" for number in range(1, network.inputs + 1)]
+    if len(xlabel) != network.inputs:
+        raise ValueError(
+            f"xlabel must have a name for each of {network.inputs} inputs, not {len(xlabel)}"
+        )
     return list(map(str, xlabel))
 
 
-def _sweeps(network: Network, samples: Samples | None) -> tuple[Array, Array]:
-    """A grid in u, and the values, shape (inputs, rows, grid), as each input runs along it alone.
-
-    The other inputs stay as they are in some rows of the data or, without data, in mid-range.
-    """
-    assert network.domain is not None
-    low, high = network.axis.to_u(np.array(network.domain))
-    grid = np.linspace(low, high, _SWEEP_POINTS)
-    rows = np.array([(low + high) / 2])
+def _rows(network: Network, samples: Samples | None) -> Array:
+    """Some rows of the data in u or, without data, points throughout the domain."""
+    rng = np.random.default_rng(0)
     if samples is not None:
-        rows = samples.u[np.random.default_rng(0).permutation(len(samples))[:_SWEPT_ROWS]]
-        grid = np.sort(np.vstack([grid, rows[:_SWEEP_POINTS]]), axis=0)  # Closer where data are.
-    is_swept = np.eye(network.inputs, dtype=bool)
-    return grid, np.array([network.at_u(np.where(each, grid, rows[:, None])) for each in is_swept])
+        return samples.u[rng.permutation(len(samples))[:_MOST_ROWS]]
+    low, high = network.axis.to_u(np.array(network.domain))
+    return np.asarray(rng.uniform(low, high, (_MOST_ROWS, network.inputs)))
+
+
+def _mean_effect(network: Network, rows: Array, column: int) -> tuple[Array, Array]:
+    """Places in u, and the accumulated local effect there (Apley and Zhu 2020).
+
+    Each step is the mean change of the rows that lie nearest, so no row is moved far from the data.
+    """
+    own, levels = rows[:, column], np.unique(rows[:, column])
+    if len(levels) > 2:
+        spread = np.quantile(levels, np.linspace(0, 1, _SWEEP_POINTS))
+        levels = np.union1d(spread, np.linspace(levels[0], levels[-1], _SWEEP_POINTS))
+    steps = [0.0]
+    for ends in np.lib.stride_tricks.sliding_window_view(levels, 2) if len(levels) > 1 else ():
+        distance = abs(own - ends.mean())
+        near = rows[distance <= np.quantile(distance, 0.2)][: _MOST_ROWS // 10]
+        steps.append(np.diff(_swept(network, near, column, ends)).mean())
+    effect = np.cumsum(steps)
+    return levels, effect + np.mean(network.at_u(rows) - np.interp(own, levels, effect))
+
+
+def _swept(network: Network, rows: Array, column: int, places: Array) -> Array:
+    """The values, with shape (rows, places), as one input runs through the places."""
+    is_swept = np.arange(network.inputs) == column
+    return network.at_u(np.where(is_swept, places[:, None], rows[:, None]))
+
+
+def _draw_effect(
+    ax: Axes, network: Network, rows: Array, column: int, places: Array, effect: Array
+) -> None:
+    x = network.axis.to_x(np.tile(places[:, None], network.inputs))[:, column]
+    values, is_switch = _swept(network, rows[:_DRAWN_ROWS], column, places), len(places) <= 2
+    others = np.delete(rows / (rows.std(axis=0) + 1e-300), column, axis=1)
+    for row, own in zip(others, values, strict=False):
+        reach = rows[np.argsort(np.linalg.norm(others - row, axis=1))[:_NEIGHBOURS], column]
+        own[(places < reach.min()) | (places > reach.max())] = np.nan
+    # Nothing lies between the two values of a switch.
+    look: dict[str, Any] = {"marker": "o", "linestyle": ""} if is_switch else {}
+    ax.plot(x, values.T, color=DATA, alpha=0.25, linewidth=0.6, markersize=3, **look)
+    ax.plot(x, effect, color=CURVE, linewidth=2, markersize=7, **look)
+    if is_switch:
+        ax.set_xticks(x)
+        ax.margins(x=0.4)
+    elif network.axis.knee and network.axis.knee[column]:
+        ax.set_xscale("symlog", linthresh=max(x[0], network.axis.knee[column]))
+        ax.set_xlim(x[0], x[-1])
 
 
 def _new_axes(count: int) -> list[Axes]:
@@ -79,11 +127,21 @@ def _new_axes(count: int) -> list[Axes]:
     return [figure.add_subplot(rows, columns, number + 1) for number in range(count)]
 
 
-def _draw_agreement(ax: Axes, network: Network, samples: Samples | None, ylabel: str) -> None:
-    style(ax, f"measured {ylabel}", "predicted")
-    if samples is None:
-        ax.text(0.5, 0.5, "The samples were\ntoo many to save.", ha="center", va="center")
-        return
-    shown = thinned(len(samples))
-    draw_dots(ax, samples.y[shown], network.at_u(samples.u[shown]))
-    ax.axline((samples.y[0], samples.y[0]), slope=1, color=ACCENT, linewidth=0.8)
+def _draw_agreement(
+    axes: list[Axes], network: Network, samples: Samples | None, ylabel: str
+) -> None:
+    """Predicted against measured, and the residuals against predicted, as far as there are Axes."""
+    labels = (f"measured {ylabel}", "predicted"), (f"predicted {ylabel}", "residual")
+    for ax, pair in zip(axes, labels, strict=False):
+        style(ax, *pair)
+        if samples is None:
+            ax.text(0.5, 0.5, "The samples were\nnot saved.", ha="center", va="center")
+            continue
+        shown = thinned(len(samples))
+        y, fitted = samples.y[shown], network.at_u(samples.u[shown])
+        if ax is axes[0]:
+            draw_dots(ax, y, fitted)
+            ax.axline((y[0], y[0]), slope=1, color=ACCENT, linewidth=0.8)
+        else:
+            draw_dots(ax, fitted, y - fitted)
+            ax.axhline(0, color=ACCENT, linewidth=0.8)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ogive.files.document import save_network, with_infinities
+from ogive.files.document import read_network, save_network, with_infinities
 from ogive.inference.assessment import Assessment
 from ogive.inference.uncertainty import NoiseLaw, StandardErrors, Uncertainty
 from ogive.inference.verdict import Caveat, Concern, Verdict
@@ -38,6 +38,8 @@ def save_fit(fit: FitResult, path: str | PathLike[str], is_function: bool = Fals
     }
     if uncertainty.band_root is uncertainty.root:
         del section["uncertainty"]["band_root"]
+    if np.isnan(uncertainty.validation):
+        del section["uncertainty"]["validation"], section["uncertainty"]["doubt"]
     if samples is not None and len(samples) <= MOST_SAVED_SAMPLES:
         section["samples"] = {
             "u": samples.u,
@@ -94,6 +96,9 @@ def _read_uncertainty(entries: dict[str, Any], network: Network) -> Uncertainty:
         for name, count in zip(names, counts, strict=False)
     ]
     gaps = finite_floats(_shaped(entries["gaps"], (len(entries["gaps"]), 3), "gaps"), "gaps")
+    doubt = entries.get("doubt") and read_network(entries, "doubt")
+    if doubt and (doubt.domain is None or not doubt.inputs == network.inputs > 1):
+        raise ValueError("the doubt needs a domain, and the network's several inputs")
     noise, freedom = (_number(entries[name], name) for name in ("noise", "freedom"))
     return Uncertainty(
         StandardErrors(*stderr),
@@ -104,6 +109,8 @@ def _read_uncertainty(entries: dict[str, Any], network: Network) -> Uncertainty:
         _read_law(entries["law"]),
         gaps,
         None if (least := entries.get("least_dose")) is None else _number(least, "least_dose"),
+        _number(entries["validation"], "validation") if "validation" in entries else np.nan,
+        doubt or None,
     )
 
 

@@ -55,29 +55,31 @@ class Summary(str):
 
 
 def summarise(fit: FitResult, direction: Direction = None) -> Summary:
+    """For one input."""
     network, verdict = fit.network, fit.assessment.verdict
-    is_weighted = fit.samples is not None and fit.samples.noise.sigma is not None
-    parts: list[str | Table] = [f"{_headline(fit)}\n{noise_line(fit.noise, is_weighted)}"]
-    if network.inputs == 1 and (
-        direction or (fit.noise != "none" and np.isfinite(fit.noise.deviation))
-    ):
+    assert network.domain is not None
+    parts: list[str | Table] = [f"{headline(fit)}\n{noise_line(fit.noise, fit.is_weighted)}"]
+    if direction or (fit.noise != "none" and np.isfinite(fit.noise.deviation)):
         parts += _feature_table(fit, direction)
     if verdict.is_approximation:
         parts.append("Use the curve as a whole: single units carry no meaning here.")
-    if network.inputs == 1:
-        most = _FEW_UNITS * (fit.noise == "none") if verdict.is_approximation else _MOST_ROWS
-        if 0 < network.units <= most:
-            parts.append(unit_table(fit))
-        if not verdict.is_approximation:
-            parts.append(baseline_table(fit))
-    if network.units <= _MOST_TERMS and network.weight.size <= 4 * _MOST_TERMS:
-        parts.append(Formula(f"f(x) = {formula(fit)}"))
-    else:
-        parts.append("The formula is long: network.export and `ogive export` write it out.")
-    if network.inputs == 1 and network.domain is not None:
-        parts.append(_axis_note(network, *map(show_x, network.domain)))
-    parts += in_words(verdict.caveats) if verdict.caveats else ["No warnings."]
-    return Summary.of(parts)
+    most = _FEW_UNITS * (fit.noise == "none") if verdict.is_approximation else _MOST_ROWS
+    if 0 < network.units <= most:
+        parts.append(unit_table(fit))
+    if not verdict.is_approximation:
+        parts.append(baseline_table(fit))
+    parts += [written_out(fit), _axis_note(network, *map(show_x, network.domain))]
+    return Summary.of([*parts, *closing(fit)])
+
+
+def written_out(fit: FitResult) -> str:
+    if fit.network.units <= _MOST_TERMS and fit.network.weight.size <= 4 * _MOST_TERMS:
+        return Formula(f"f(x) = {formula(fit)}")
+    return "The formula is long: network.export and `ogive export` write it out."
+
+
+def closing(fit: FitResult) -> list[str]:
+    return [*in_words(fit.assessment.verdict.caveats)] or ["No warnings."]
 
 
 def formula(fit: FitResult) -> str:
@@ -87,7 +89,7 @@ def formula(fit: FitResult) -> str:
     return formula_text(fit.network, tolerance)
 
 
-def _headline(fit: FitResult) -> str:
+def headline(fit: FitResult) -> str:
     points, gaps, outliers, rmse, max_error = fit.score
     remarks = [f"{counted(gaps, 'row')} with gaps left out"] * bool(gaps)
     remarks += [f"{counted(outliers, 'outlier')} set aside"] * bool(outliers)

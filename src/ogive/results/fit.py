@@ -190,8 +190,22 @@ class FitResult:
 
     @property
     def validation_rmse(self) -> float:
-        """With several inputs, the RMS error to expect at new points of the domain, noise included."""
-        return self.assessment.uncertainty.validation
+        """The RMS error to expect at new points of the domain, noise included.
+
+        With several inputs it comes from rows that were left out, and from the doubt between a
+        grid's levels. With one, it is the noise and the band's standard error together.
+        """
+        network, uncertainty = self.network, self.assessment.uncertainty
+        if network.inputs > 1:
+            return uncertainty.validation
+        low, high = network.axis.to_u(np.array(network.domain))
+        u = np.linspace(low if uncertainty.least_dose is None else uncertainty.least_dose, high)
+        errors = np.hypot(bands.curve_stderr(network, uncertainty, u), uncertainty.noise)
+        return float(np.sqrt(np.mean(errors**2)))
+
+    @property
+    def is_weighted(self) -> bool:
+        return self.samples is not None and self.samples.noise.sigma is not None
 
     def midpoint_interval(self, level: float = 0.95) -> tuple[Any, Any]:
         """The ends of a confidence interval for each midpoint. On a log axis they stay above 0."""

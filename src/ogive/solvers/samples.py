@@ -1,6 +1,6 @@
 """The data of a fit, and a small stand-in for them when they are many."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, replace, replace
 from functools import cached_property
 from typing import Any
 
@@ -73,6 +73,12 @@ class Samples:
         span = np.array([inside.min(), inside.max()])
         ends = np.array([x.min(), x.max()])
         return Samples(self.axis, u, self.y[rows], noise, _pair(ends), _pair(span), kept)
+
+    def with_knees(self, knee: tuple[float, ...]) -> "Samples":
+        """The same samples of several inputs, on an axis with these logarithms."""
+        origin = tuple(np.where(knee, 0.0, self.axis.origin).tolist())
+        axis = replace(self.axis, knee=knee, origin=origin)
+        return replace(self, axis=axis, u=axis.to_u(self.x), span=_pair(axis.to_u(self.domain)))
 
     def __len__(self) -> int:
         return len(self.y)

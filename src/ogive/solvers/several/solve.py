@@ -32,9 +32,8 @@ MOST_INPUTS = 300
 MOST_PARAMETERS = 3000
 MOST_ENTRIES = 2 * 10**9
 """Of the Jacobian: rows × parameters. It is never held, but is worked through at every step."""
-WIDEST_PARAMETERS = 500
-"""Of a network whose size is chosen, and that is found by descent."""
 
+_WIDEST_PARAMETERS = 500
 _STIFF = Plan(first_decay=0.03, first_update=math.inf)
 _SETTLED_WEIGHTS = 0.02  # A mean change below this is no reason for a further descent.
 
@@ -148,6 +147,11 @@ def _residuals(samples: Samples, table: Table, network: SigmoidSum, spent: float
     return samples.residuals(network, spent)._replace(resolution=APPROXIMATION * table.scale)
 
 
+def widest_units(inputs: int) -> int:
+    """The most that a network found by descent has, if its size is chosen."""
+    return max(FIRST_UNITS, _WIDEST_PARAMETERS // (inputs + 2))
+
+
 def _checked_size(task: Task) -> int:
     """The most units that one member may have."""
     points, inputs = len(task.samples), task.samples.u[0].size
@@ -166,4 +170,4 @@ def _checked_size(task: Task) -> int:
             f"which takes {MOST_PARAMETERS:,} parameters and {MOST_ENTRIES:,} rows × parameters; "
             f"use {remedy}"
         )
-    return min(room, max(FIRST_UNITS, WIDEST_PARAMETERS // (inputs + 2)))
+    return min(room, widest_units(inputs))

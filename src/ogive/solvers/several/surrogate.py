@@ -1,6 +1,5 @@
 """A committee of processes, carried into a network."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -61,11 +60,7 @@ def on_best_axis(samples: Samples, committee: Committee) -> Samples:
     is_log = (strength > _STRONG_WARP) & (low >= 0) & (low < 2 * pole)
     if not is_log.any():
         return samples
-    knee = tuple(float(f"{each:.0e}") for each in is_log * pole / 2)
-    origin = tuple(np.where(is_log, 0.0, samples.axis.origin).tolist())
-    axis = replace(samples.axis, knee=knee, origin=origin)
-    span = axis.to_u(low), axis.to_u(high)
-    return replace(samples, axis=axis, u=axis.to_u(samples.x), span=span)
+    return samples.with_knees(tuple(float(f"{each:.0e}") for each in is_log * pole / 2))
 
 
 def carried(
