@@ -57,7 +57,9 @@ def branin(a, b):
 
 def hartmann(*x):
     steepness = np.array([[3, 10, 30], [0.1, 10, 35], [3, 10, 30], [0.1, 10, 35]])
-    centres = np.array([[3689, 1170, 2673], [4699, 4387, 7470], [1091, 8732, 5547], [381, 5743, 8828]])
+    centres = np.array(
+        [[3689, 1170, 2673], [4699, 4387, 7470], [1091, 8732, 5547], [381, 5743, 8828]]
+    )
     distance = (np.stack(x, axis=-1)[..., None, :] - centres / 1e4) ** 2
     return -exp(-np.sum(steepness * distance, axis=-1)) @ [1, 1.2, 3, 3.2]
 

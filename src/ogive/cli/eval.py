@@ -120,7 +120,9 @@ def _by_name(table: "Table", columns: tuple[str, ...], names: tuple[str, ...]) -
     for name in names if any(table.header.captions) else ():
         try:
             # To the table, a name that is all digits would be a column's number.
-            numbers.append(table.names.index(name) + 1 if table.names.count(name) == 1 else table.number(name))
+            numbers.append(
+                table.names.index(name) + 1 if table.names.count(name) == 1 else table.number(name)
+            )
         except ValueError as error:
             if not columns:
                 raise ValueError(

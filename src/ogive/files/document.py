@@ -97,9 +97,14 @@ def read_network(document: dict[str, Any], key: str = "network") -> SigmoidSum:
     fits_shape = np.shape(parameters.weight)[1:] == shape and origin.shape in ((), shape)
     if not (fits_shape and fits_scale):
         raise ValueError("the axis, the weights and the slope do not agree")
-    knee, names = finite_floats(entries["axis"].get("knee", []), "knee"), entries["axis"].get("names", [])
+    knee, names = (
+        finite_floats(entries["axis"].get("knee", []), "knee"),
+        entries["axis"].get("names", []),
+    )
     if not {knee.shape, np.shape(names)} <= {(0,), origin.shape} - {()} or (knee < 0).any():
-        raise ValueError("the axis needs a name, and a knee of 0 or more, for each input or for none")
+        raise ValueError(
+            "the axis needs a name, and a knee of 0 or more, for each input or for none"
+        )
     origins = tuple(origin.tolist()) if origin.ndim else float(origin)
     axis = Axis(scale, origins, tuple(knee.tolist()), tuple(map(str, names)))
     return SigmoidSum.on_axis(axis, parameters, _read_domain(entries["domain"], scale, shape))

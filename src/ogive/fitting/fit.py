@@ -108,7 +108,9 @@ def fit(
     if start is not None:
         _check_start(start, samples)
     is_sized_by_start = units is not None or not is_several
-    units = options.read_units(units, constraints, start.units if start and is_sized_by_start else None)
+    units = options.read_units(
+        units, constraints, start.units if start and is_sized_by_start else None
+    )
     task = Task(samples, units, constraints, start)
     if is_several:
         from ogive.fitting.several import fit_several  # SciPy's LAPACK is slow to import.

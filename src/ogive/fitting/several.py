@@ -13,7 +13,10 @@ from ogive.solvers.task import Task
 
 
 def fit_several(
-    task: Task, rng: np.random.Generator | int | None, decay: float | None, copies: Array | None = None
+    task: Task,
+    rng: np.random.Generator | int | None,
+    decay: float | None,
+    copies: Array | None = None,
 ) -> Fit:
     """`copies` says how many times each sample counts.
 

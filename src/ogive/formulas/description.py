@@ -149,6 +149,8 @@ class Formula:
 
     def notes(self, names: Sequence[str]) -> list[str]:
         """What a reader must know, in sentences of plain ASCII."""
-        notes = [f"{name} is {label}." for name, label in zip(names, self.plain_labels, strict=False)]
+        notes = [
+            f"{name} is {label}." for name, label in zip(names, self.plain_labels, strict=False)
+        ]
         notes += [f"Valid for {each}." for each in self.ranges(names)]
         return notes if self.epoch is None else [f"x is the days since {self.epoch}.", *notes]

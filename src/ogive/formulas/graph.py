@@ -31,10 +31,14 @@ def onnx(formula: Formula, name: str) -> bytes:
     if formula.knee:
         # Runtimes have no Asinh for float64. It is odd, and for t > 0 it is log(t + √(t² + 1)).
         t = node("Div", "t", x, constant("knee", np.where(formula.knee, formula.knee, 1.0)))
-        root = node("Sqrt", "root", node("Add", "square", node("Mul", "tt", t, t), constant("unit", 1.0)))
+        root = node(
+            "Sqrt", "root", node("Add", "square", node("Mul", "tt", t, t), constant("unit", 1.0))
+        )
         size = node("Log", "size", node("Add", "argument", node("Abs", "abs_t", t), root))
         constants.append(numpy_helper.from_array(np.array(formula.knee) > 0, "has_knee"))
-        x = node("Where", "bent_x", "has_knee", node("Mul", "asinh", node("Sign", "sign", t), size), x)
+        x = node(
+            "Where", "bent_x", "has_knee", node("Mul", "asinh", node("Sign", "sign", t), size), x
+        )
     u = node("Sub", "unbounded_u", x, constant("origin", formula.origin))
     # Infinity times a zero weight would be NaN.
     largest = np.finfo(float).max
@@ -63,6 +67,11 @@ def onnx(formula: Formula, name: str) -> bytes:
         ir_version=_IR_VERSION,
         opset_imports=[helper.make_opsetid("", _OPSET)],
     )
-    properties = {"domain": None if formula.domain is None else formula.domain.tolist(), "names": formula.labels}
-    helper.set_model_props(model, {key: json.dumps(each) for key, each in properties.items() if each})
+    properties = {
+        "domain": None if formula.domain is None else formula.domain.tolist(),
+        "names": formula.labels,
+    }
+    helper.set_model_props(
+        model, {key: json.dumps(each) for key, each in properties.items() if each}
+    )
     return bytes(model.SerializeToString())

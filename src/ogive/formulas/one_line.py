@@ -28,7 +28,9 @@ def excel(formula: Formula) -> str:
     notes = "".join(f'+N("{note}")' for note in formula.notes(cells))
     for number, note in (_all_digits, notes), (_fifteen_digits, notes), (_fifteen_digits, ""):
         # EXP overflows into an error, and so does LN(0), where the network has a limit.
-        notation = Notation("/(1+EXP(MIN(700,-({}))))", "IF({0}=0,-1E+99,LN({0}))", "*", number)
+        notation = Notation(
+            "/(1+EXP(MIN(700,-({}))))", "IF({0}=0,-1E+99,LN({0}))", "ASINH({})", "*", number
+        )
         terms = formula.terms(notation, formula.centred(notation, cells))
         text = "=" + notation.sum(terms).replace(" ", "") + note
         if len(text) <= _EXCEL_CHARACTERS:
@@ -83,7 +85,9 @@ def _huge_toes(formula: Formula) -> NDArray[np.bool_]:
 
 def latex(formula: Formula, name: str) -> str:
     """An amsmath `aligned` block for math mode, with a line for each term."""
-    notation = Notation(r"\,\sigma({})", r"\ln({})", r"\,", _latex_number)
+    notation = Notation(
+        r"\,\sigma({})", r"\ln({})", r"\operatorname{{arsinh}}({})", r"\,", _latex_number
+    )
     names = formula.names("x_{{{}}}")
     terms = formula.terms(notation, formula.centred(notation, names))
     title = name if len(name) == 1 else r"\mathrm{" + name.replace("_", r"\_") + "}"
@@ -94,6 +98,9 @@ def latex(formula: Formula, name: str) -> str:
     ]
     if formula.epoch is not None:
         lines.append(rf"x &= \text{{days since {formula.epoch}}}")
+    for variable, label in zip(names, formula.plain_labels, strict=False):
+        escaped = label.replace("_", r"\_").replace("%", r"\%")
+        lines.append(rf"{variable} &= \text{{{escaped}}}")
     if formula.domain is not None:
         for variable, low, high in zip(names, *formula.domain, strict=True):
             lines.append(rf"{variable} &\in [{_latex_number(low)}, {_latex_number(high)}]")

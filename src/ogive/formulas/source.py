@@ -5,12 +5,16 @@ import keyword
 from ogive.formulas.c_names import is_taken_in_c
 from ogive.formulas.description import Formula, Notation
 
+_C89_ASINH = "log(fabs({0}) + sqrt({0} * {0} + 1.0)) * ({0} < 0.0 ? -1.0 : 1.0)"
+
 
 def python(formula: Formula, name: str) -> str:
     """A module that defines one function of a NumPy array."""
     if keyword.iskeyword(name) or name == "np":
         raise ValueError(f"the name {name!r} is taken in Python; choose another")
-    notation = Notation(unit=" * sigmoid({})", log="np.log({})", times=" * ")
+    notation = Notation(
+        unit=" * sigmoid({})", log="np.log({})", asinh="np.arcsinh({})", times=" * "
+    )
     names, variables = formula.names("x[..., {}]", first=0), formula.names("u{}", first=0)
     notes = " ".join(["A sum of sigmoids, written by ogive.", *formula.notes(names)])
     conversion = ["x = np.asarray(x, dtype=np.float64)"]
@@ -18,6 +22,12 @@ def python(formula: Formula, name: str) -> str:
         conversion += [
             f"if x.shape[-1:] != ({formula.inputs},):",
             f'    raise ValueError("x must have shape (points, {formula.inputs})")',
+        ]
+    if formula.labels:
+        conversion[:0] = [
+            'if hasattr(x, "columns") or hasattr(x, "keys"):  # Named inputs may come in any order.',
+            f"    names = {list(formula.labels)!a}",
+            "    x = np.stack(np.broadcast_arrays(*(x[name] for name in names)), axis=-1)",
         ]
     if formula.epoch is not None:
         conversion[:0] = [
@@ -49,7 +59,7 @@ def c(formula: Formula, name: str) -> str:
     """A C89 file that defines one function. It can neither overflow `exp` nor allocate."""
     if is_taken_in_c(name):
         raise ValueError(f"the name {name!r} is taken in C; choose another")
-    notation = Notation(unit=f" * {name}_sigmoid({{}})", times=" * ", number=_c_number)
+    notation = Notation(f" * {name}_sigmoid({{}})", asinh=_C89_ASINH, times=" * ", number=_c_number)
     names, variables = formula.names("x[{}]", first=0), formula.names("u{}", first=0)
     terms = formula.terms(notation, variables)
     used = formula.weight.any(axis=0) | (formula.slope != 0)

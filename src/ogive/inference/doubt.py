@@ -29,7 +29,9 @@ def doubt_network(
     design, rng = committee.design, np.random.default_rng(0)
     probe = Probe.at(committee, design.near(_POINTS, rng), design.throughout(_POINTS, rng))
     variance = probe.variance + (network(probe.x) - probe.mean) ** 2
-    variance += (_LEAST_GAP * probe.gap(network)) ** 2 + is_exact * committee.noise * design.y_unit**2
+    variance += (
+        _LEAST_GAP * probe.gap(network)
+    ) ** 2 + is_exact * committee.noise * design.y_unit**2
     x, logs = table.standardised(table.axis.to_u(probe.x)), np.log(variance) / 2
     point = condense(x, logs, np.ones(len(x)), _GOAL, rng)[0]
     parameters = table.change(table.scaled(point, 1 / table.scale))
@@ -37,7 +39,9 @@ def doubt_network(
     smooth = SigmoidSum.on_axis(table.axis, parameters)(probe.x)
     lift = np.log(np.mean(np.exp(2 * (logs - smooth)))) / 2
     low, high = design.in_x(np.tile([-MARGIN, 1 + MARGIN], (network.inputs, 1)))
-    return SigmoidSum.on_axis(table.axis, parameters._replace(offset=parameters.offset + lift), (low, high))
+    return SigmoidSum.on_axis(
+        table.axis, parameters._replace(offset=parameters.offset + lift), (low, high)
+    )
 
 
 def growing_noise(fitted: Array, residual: Array) -> NoiseLaw:
@@ -49,6 +53,11 @@ def growing_noise(fitted: Array, residual: Array) -> NoiseLaw:
         for floor in _FLOORS:
             variance = floor + (1 - floor) * size**power
             if (cost := np.log(np.mean(squares / variance)) + np.log(variance).mean()) < best:
-                profile = np.array([floor, (1 - floor) * (power == 1), 0, (1 - floor) * (power == 2)])
-                best, found = cost, NoiseLaw(kind, unit=unit, profile=tuple((profile / variance.mean()).tolist()))
+                profile = np.array(
+                    [floor, (1 - floor) * (power == 1), 0, (1 - floor) * (power == 2)]
+                )
+                best, found = (
+                    cost,
+                    NoiseLaw(kind, unit=unit, profile=tuple((profile / variance.mean()).tolist())),
+                )
     return found

@@ -42,11 +42,18 @@ def assess_several(solution: Blend) -> Assessment:
     else:
         assert committee is not None
         uncertainty, spent = _of_committee(solution, committee), 0.0
-    if design.is_gridded.any() and design.suits_a_process and not committee and solution.network.units:
+    if (
+        design.is_gridded.any()
+        and design.suits_a_process
+        and not committee
+        and solution.network.units
+    ):
         # No row shows what the network does between the levels. Processes know what it should.
         committee = Committee(design)
         between = committee.between * design.y_unit, straying(committee, solution.network)
-        if (error := math.hypot(uncertainty.validation, *between)) < _CHANCE * uncertainty.validation:
+        if (
+            error := math.hypot(uncertainty.validation, *between)
+        ) < _CHANCE * uncertainty.validation:
             committee = None
         uncertainty = uncertainty._replace(validation=error)
     elif solution.members and not design.is_coarse.any():
@@ -94,7 +101,9 @@ def _of_members(solution: Blend, design: Design) -> tuple[Uncertainty, float]:
     fitted = network(design.in_x(design.x))
     law = _law(solution, observation, fitted, residual[rows])
     stderr, error = _standard_errors(network, root), _validation(solution, spent)
-    found = Uncertainty(stderr, root, root, observation, float(scale.t_freedom), law, validation=error)
+    found = Uncertainty(
+        stderr, root, root, observation, float(scale.t_freedom), law, validation=error
+    )
     return _widened(found, network, design), spent
 
 
@@ -111,7 +120,11 @@ def _widened(uncertainty: Uncertainty, network: SigmoidSum, design: Design) -> U
     """With bands as wide as the rows left out demand. Without noise, all their error is the fit's."""
     u = network.axis.to_u(design.in_x(design.near(_NEW_POINTS, np.random.default_rng(0))))
     expected, error = np.mean(curve_stderr(network, uncertainty, u) ** 2), uncertainty.validation
-    shown = error**2 if uncertainty.law.kind == "none" else (error / _CHANCE) ** 2 - uncertainty.noise**2
+    shown = (
+        error**2
+        if uncertainty.law.kind == "none"
+        else (error / _CHANCE) ** 2 - uncertainty.noise**2
+    )
     if not 0 < expected < shown < np.inf:
         return uncertainty
     return uncertainty._replace(band_root=uncertainty.root * math.sqrt(shown / expected))

@@ -33,8 +33,12 @@ def in_columns(x: Any, names: Sequence[str]) -> Array:
     try:
         return np.stack(np.broadcast_arrays(*columns), axis=-1)
     except ValueError:
-        shapes = ", ".join(f"{name!r} {each.shape}" for name, each in zip(names, columns, strict=True))
-        raise ValueError(f"the inputs must have one length, but their shapes are {shapes}") from None
+        shapes = ", ".join(
+            f"{name!r} {each.shape}" for name, each in zip(names, columns, strict=True)
+        )
+        raise ValueError(
+            f"the inputs must have one length, but their shapes are {shapes}"
+        ) from None
 
 
 def listed(names: Any) -> str:

@@ -15,7 +15,9 @@ from ogive.solvers.samples import Samples
 
 _MOST_PANELS = 14
 _MOST_ROWS, _DRAWN_ROWS, _SWEEP_POINTS = 2000, 20, 60
-_NEIGHBOURS = 20  # A row is swept as far as so many rows reach that resemble it in the other inputs.
+_NEIGHBOURS = (
+    20  # A row is swept as far as so many rows reach that resemble it in the other inputs.
+)
 
 
 def draw_effects(
@@ -36,7 +38,9 @@ def draw_effects(
             figure_of(axes[0]).suptitle(f"The {len(shown)} strongest of {inputs} inputs")
     else:
         axes = list(np.ravel(ax))
-        if len(axes) not in (1, 1 + inputs, 2 + inputs) or not all(isinstance(a, Axes) for a in axes):
+        if len(axes) not in (1, 1 + inputs, 2 + inputs) or not all(
+            isinstance(a, Axes) for a in axes
+        ):
             raise TypeError(
                 f"ax must be a Matplotlib Axes, or {1 + inputs} or {2 + inputs} of them, not {ax!r:.60}"
             )

@@ -23,7 +23,9 @@ def summarise_several(fit: FitResult) -> Summary:
     lines = [headline(fit), noise_line(fit.noise, fit.is_weighted)]
     if math.isfinite(fit.validation_rmse):
         lines.insert(0, f"Expect an RMS error of {fit.validation_rmse:.2g} at new points.")
-    return Summary.of(["\n".join(lines), *inputs_in_words(fit.network), written_out(fit), *closing(fit)])
+    return Summary.of(
+        ["\n".join(lines), *inputs_in_words(fit.network), written_out(fit), *closing(fit)]
+    )
 
 
 def inputs_in_words(network: Network) -> list[str | Table]:

@@ -30,7 +30,7 @@ _ADVICE: dict[tuple[Concern, str], str] = {
     (Concern.UNDETERMINED, "few points"): "there are too few points to tell signal from noise. "
     "Measure more.",
     (Concern.UNDETERMINED, "no trend"): "nothing stands out from the noise, so weight decay has "
-    "flattened the units. Measure more or, if the points are exact, set noise=\"none\".",
+    'flattened the units. Measure more or, if the points are exact, set noise="none".',
     (Concern.UNDETERMINED, "constant input"): "input {names} has one value throughout, so the fit "
     "ignores it.",
     (Concern.AT_BOUND, ""): "the {names}{of_units} is at its bound, where error bars do not hold. "

@@ -1,6 +1,6 @@
 """The data of a fit, and a small stand-in for them when they are many."""
 
-from dataclasses import dataclass, replace, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 

@@ -44,11 +44,16 @@ def condense(
     `x` has a row for each point, with inputs of spread near 1. `seeds` are further candidates for
     the first round, each a bias and then its weights.
     """
-    layer, tolerance = _Layer(x, y, root_weight, goal.ridge * goal.tolerance, goal.most), goal.tolerance
+    layer, tolerance = (
+        _Layer(x, y, root_weight, goal.ridge * goal.tolerance, goal.most),
+        goal.tolerance,
+    )
     error, parents = layer.error, layer.units
     while error > tolerance and (room := layer.most - len(layer.units)):
         count = max(_FEWEST_NEW, min(int(_GROWTH * len(layer.units)), _MOST_NEW))
-        candidates = _candidates(layer, parents, max(_CANDIDATES_PER_UNIT * count, _FEWEST_CANDIDATES), rng)
+        candidates = _candidates(
+            layer, parents, max(_CANDIDATES_PER_UNIT * count, _FEWEST_CANDIDATES), rng
+        )
         if seeds is not None:
             candidates, count, seeds = np.vstack([seeds, candidates]), count + len(seeds), None
         parents = layer.add(candidates, min(count, room), tolerance)
@@ -75,13 +80,18 @@ class _Layer:
     @property
     def error(self) -> float:
         """At new points, by generalised cross-validation."""
-        return float(np.linalg.norm(self.residual[: self.count]) / (1 - len(self.units) / self.count))
+        return float(
+            np.linalg.norm(self.residual[: self.count]) / (1 - len(self.units) / self.count)
+        )
 
     def add(self, candidates: Array, count: int, tolerance: float) -> Array:
         """Take up to `count` of the candidates, and return them."""
         old = 1 + len(self.units)
         basis = self._basis[:old]
-        columns, known = np.zeros((len(candidates), basis.shape[1])), np.empty((len(candidates), old))
+        columns, known = (
+            np.zeros((len(candidates), basis.shape[1])),
+            np.empty((len(candidates), old)),
+        )
 
         def project(start: int) -> None:
             chunk = slice(start, start + _CHUNK)

@@ -64,7 +64,9 @@ class Design:
         return table.axis.to_x((points * self._range + self._low).T * table.spread + table.centre)
 
     def in_y(self, values: Array) -> Array:
-        return np.asarray(values * self.y_unit + (self._y_low * self.table.scale + self.table.level))
+        return np.asarray(
+            values * self.y_unit + (self._y_low * self.table.scale + self.table.level)
+        )
 
     @cached_property
     def between(self) -> Array:
@@ -83,13 +85,17 @@ class Design:
         neighbours = KDTree(self.x.T).query(self.x.T, min(_NEIGHBOURS, rows))[1]
         start = np.arange(count) % rows
         end = neighbours[start, rng.integers(1, neighbours.shape[1], size=count)]
-        shares = rng.normal(0, _SCATTER, (len(self.x), count)) * (rng.random((len(self.x), count)) < _MOVED)
+        shares = rng.normal(0, _SCATTER, (len(self.x), count)) * (
+            rng.random((len(self.x), count)) < _MOVED
+        )
         points = self.x[:, start] + shares * (self.x[:, end] - self.x[:, start])
         return np.clip(points, -MARGIN, 1 + MARGIN)
 
     def throughout(self, count: int, rng: np.random.Generator) -> Array:
         """Points all over the box, with each input spread as in the rows, and some on the faces."""
-        shares = np.clip(rng.uniform(-2 * MARGIN, 1 + 2 * MARGIN, (len(self.x), count)), -MARGIN, 1 + MARGIN)
+        shares = np.clip(
+            rng.uniform(-2 * MARGIN, 1 + 2 * MARGIN, (len(self.x), count)), -MARGIN, 1 + MARGIN
+        )
         for share, values in zip(shares, self.values, strict=True):
             within = np.clip(share, 0, 1)
             share += np.interp(within, np.linspace(0, 1, len(values)), values) - within

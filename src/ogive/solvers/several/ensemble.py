@@ -27,7 +27,9 @@ class Ensemble(NamedTuple):
     """Networks to be averaged."""
 
     members: tuple[Member, ...]
-    left_out: Array  # The weighted residuals of the table's first rows, by members that lacked them.
+    left_out: (
+        Array  # The weighted residuals of the table's first rows, by members that lacked them.
+    )
 
     @property
     def error(self) -> float:
@@ -73,7 +75,9 @@ def completed(
     (leader,), units = first.members, table.layout(first.members[0].point).units
     count = int(work / (leader.work + 1)) if units and leader.error > APPROXIMATION else 0
     others = _on_folds(table, units, plan, folds(table)[1 : 1 + count], rng)
-    members = (leader, *others.members) if others.members else (continued(table, leader.point, plan),)
+    members = (
+        (leader, *others.members) if others.members else (continued(table, leader.point, plan),)
+    )
     left_out = np.append(first.left_out, others.left_out)
     return Ensemble(tuple(without_dead_units(table, each) for each in members), left_out)
 
@@ -91,5 +95,7 @@ def _on_folds(
         return from_random_start(table.without(job[0]), units, plan, np.random.default_rng(job[1]))
 
     members = each_in_threads(member, [(fold, int(rng.integers(2**63))) for fold in left_out])
-    residuals = [table.residual(each.point)[0][fold] for each, fold in zip(members, left_out, strict=True)]
+    residuals = [
+        table.residual(each.point)[0][fold] for each, fold in zip(members, left_out, strict=True)
+    ]
     return Ensemble(tuple(members), np.concatenate([np.empty(0), *residuals]))

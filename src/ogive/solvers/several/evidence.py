@@ -29,7 +29,9 @@ _FASTEST_FALL, _FASTEST_RISE = 100, 10  # Of a decay in one update. Faster, they
 _ROUNDING = 1e-15  # Of the Gram matrix, as a share of its diagonal.
 _ROUGH_ROUNDING = 5e-7  # The same in single precision, for each observation.
 _EXACT, _PRECISE, _NARROW_VALLEY = 1e-13, 1e-6, 3e-3  # RMS errors, in standard deviations of y.
-_EXACT_SHARE = 0.3  # Of the residual of exact data, so much counts as noise: the decays keep falling.
+_EXACT_SHARE = (
+    0.3  # Of the residual of exact data, so much counts as noise: the decays keep falling.
+)
 _BIAS_VARIANCE = 4.0  # Units are expected within two widths of the middle of the data.
 _HEIGHT_VARIANCE = 0.08  # At most this, over the RMS error.
 
@@ -168,7 +170,11 @@ class EvidenceDescent:
         determined = posterior(gram, self.decay)[1]
         # The units have turned toward the noise, which the linearised count overlooks. So take
         # the error on new points for the noise, which is more than MacKay's estimate.
-        error = _EXACT_SHARE * self.error if self.plan.is_exact else self.expected_error(determined.sum())
+        error = (
+            _EXACT_SHARE * self.error
+            if self.plan.is_exact
+            else self.expected_error(determined.sum())
+        )
         noise = error**2 + 1e-60
         counts = np.bincount(self._group, determined, len(self._decays))[:-1]
         sizes = np.bincount(self._group, self.point**2, len(self._decays))[:-1]

@@ -28,7 +28,9 @@ def polished(
     layout = Layout.of_point(point, 1, x.shape[1])
     weights, bias = point[layout.weights].reshape(layout.units, -1), point[layout.positions]
     table, offset = pack(weights, bias, point[layout.heights]), point[:1].copy()
-    batches = rng.permutation(np.repeat(np.arange(len(y)), rng.multinomial(steps * _BATCH, weight / weight.sum())))
+    batches = rng.permutation(
+        np.repeat(np.arange(len(y)), rng.multinomial(steps * _BATCH, weight / weight.sum()))
+    )
     with_ones, state = np.column_stack([np.ones(len(y)), x]), np.zeros((3, *table.shape))
     _descend(table, offset, with_ones, y, batches.reshape(steps, _BATCH), state, table[0].copy())
     height, bias, *columns = table[:, : layout.units]
@@ -49,7 +51,11 @@ def _descend(
         share = min((step + 1) / _WARM_UP, 1.0) * (1 - step / len(batches))
         offset[0] -= _MOMENTUM * share * bias
         for j in range(len(table)):
-            rate = share * (_WEIGHT_RATE if j else _HEIGHT_RATE) * math.sqrt(min(_MEMORY * (step + 1), 1.0))
+            rate = (
+                share
+                * (_WEIGHT_RATE if j else _HEIGHT_RATE)
+                * math.sqrt(min(_MEMORY * (step + 1), 1.0))
+            )
             for at in range(0, len(values), WIDTH):
                 gradient, mean = load(state, (_GRADIENT, j, at)), load(state, (_MEAN, j, at))
                 square = load(state, (_SQUARE, j, at))

@@ -16,7 +16,7 @@ from ogive.solvers.several.table import Table
 
 _LEAST_WORK, _MORE_MEMBERS = 1e9, 2  # Beside a committee, a large ensemble gains little.
 _FEWEST_ROWS = 16  # With fewer, too few can be left out to judge a descent.
-_TRUST=1.0
+_TRUST = 1.0
 _EVEN_ODDS = 10.0  # The belief in equal shares is worth this many rows.
 _LEAST_SHARE = 0.2  # A smaller one is not worth its units.
 _OUTCLASSED = 2.0  # A rival with so many times the other's error gets no share.
@@ -43,7 +43,9 @@ def contest(
     is_bridging = committee.is_quiet and committee.error > _OUTCLASSED * committee.row_error
     if is_bridging or len(design.y) < _FEWEST_ROWS:
         return alone
-    ensemble = first_member(table, plan, widest, math.hypot(committee.row_error * design.y_unit, gap) / table.scale, rng)
+    ensemble = first_member(
+        table, plan, widest, math.hypot(committee.row_error * design.y_unit, gap) / table.scale, rng
+    )
     if not _share(committee, gap, table, ensemble)[0]:
         return alone
     work = max(_LEAST_WORK, min(_MORE_MEMBERS * ensemble.members[0].work, FULL_WORK))

@@ -69,7 +69,9 @@ def solve(task: Task, rng: np.random.Generator, decay: float | None, copies: Arr
         fit_in_rounds(engine, ONE_CURVE)
     if task.units is not None:
         table, best = engine.table, engine.best
-        return Blend(task, best.status, best.trace, table.network, table=table, plan=plan, members=(best,))
+        return Blend(
+            task, best.status, best.trace, table.network, table=table, plan=plan, members=(best,)
+        )
     design = Design(engine.table, noise)
     if decay is None and not task.constraints.linear and design.suits_a_process:
         committee = Committee(design)
@@ -86,7 +88,15 @@ def solve(task: Task, rng: np.random.Generator, decay: float | None, copies: Arr
     trace = members[0].trace + trace if members else trace
     status = members[0].status if members else Status.CONVERGED
     return Blend(
-        task, status, trace, table.network, table=table, plan=plan, members=members, committee=committee, error=error
+        task,
+        status,
+        trace,
+        table.network,
+        table=table,
+        plan=plan,
+        members=members,
+        committee=committee,
+        error=error,
     )
 
 

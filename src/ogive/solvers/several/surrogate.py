@@ -35,7 +35,9 @@ class Probe(NamedTuple):
         design, joined = committee.design, np.hstack(points)
         mean, variance = committee.mean_and_variance(joined)
         plausibility = np.minimum((_PLAUSIBLE * committee.error) ** 2 / variance, 1.0)
-        return cls(design.in_x(joined), design.in_y(mean), variance * design.y_unit**2, plausibility)
+        return cls(
+            design.in_x(joined), design.in_y(mean), variance * design.y_unit**2, plausibility
+        )
 
     def gap(self, network: SigmoidSum) -> float:
         """The RMS distance of a network from the committee, where that matters."""
@@ -85,7 +87,10 @@ def carried(
 def _precise_lesson(committee: Committee, rng: np.random.Generator) -> Lesson:
     """The whole box, with each point held to the committee's own error there."""
     design = committee.design
-    near, throughout = design.near(max(_NEAR, len(design.y)), rng), design.throughout(_THROUGHOUT, rng)
+    near, throughout = (
+        design.near(max(_NEAR, len(design.y)), rng),
+        design.throughout(_THROUGHOUT, rng),
+    )
     probe = Probe.at(committee, design.x, near, throughout)
     least = _LEAST_DOUBT * committee.error * design.y_unit
     weight = probe.plausibility / (probe.variance + least**2)
@@ -96,11 +101,15 @@ def _precise_lesson(committee: Committee, rng: np.random.Generator) -> Lesson:
 def _rough_lesson(committee: Committee, rng: np.random.Generator) -> Lesson:
     """Mostly points near the rows. They count alike, which spares the cost of their variances."""
     design, error = committee.design, committee.row_error * committee.design.y_unit
-    near = np.hstack([design.x, design.near(min(_NEAR + _NEAR_PER_ROW * len(design.y), _MOST_NEAR), rng)])
+    near = np.hstack(
+        [design.x, design.near(min(_NEAR + _NEAR_PER_ROW * len(design.y), _MOST_NEAR), rng)]
+    )
     far = Probe.at(committee, design.throughout(_FAR, rng))
     return Lesson(
         np.vstack([design.in_x(near), far.x]),
         np.append(design.in_y(committee.mean(near)), far.mean),
-        np.append(np.ones(near.shape[1]), far.plausibility * np.minimum(error**2 / far.variance, 1)),
+        np.append(
+            np.ones(near.shape[1]), far.plausibility * np.minimum(error**2 / far.variance, 1)
+        ),
         _ROUGH._replace(tolerance=_ROUGH.tolerance * error),
     )

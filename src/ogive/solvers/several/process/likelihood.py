@@ -112,7 +112,9 @@ class Likelihood:
             out[:, 0, :count] += rounding
             out *= math.exp(theta[part.first])
             changes[:, part.first : part.rates.stop] = out[:, : 1 + len(part.inputs), :count]
-            changes[:, self.prior.warps.start + part.inputs] += out[:, 1 + len(part.inputs) : -1, :count]
+            changes[:, self.prior.warps.start + part.inputs] += out[
+                :, 1 + len(part.inputs) : -1, :count
+            ]
         return changes
 
 

@@ -96,7 +96,9 @@ class Process:
         for j in np.flatnonzero(design.is_coarse):
             for level in design.values[j]:
                 rows = design.x[j] == level
-                covariance = np.linalg.pinv(self._root[rows] @ self._root[rows].T, 0, hermitian=True)
+                covariance = np.linalg.pinv(
+                    self._root[rows] @ self._root[rows].T, 0, hermitian=True
+                )
                 squares += np.sum((covariance @ self._alpha[rows]) ** 2)
                 variances += np.trace(covariance)
         return float(np.clip(_LEVEL_MARGIN * squares / variances, *_LEVEL_CALIBRATIONS))
@@ -127,6 +129,8 @@ def _neighbourhoods(points: Array, most: int) -> list[Rows]:
     blocks = [np.arange(points.shape[1])]
     while len(blocks[0]) > most:
         widest = (points[points[:, rows].std(axis=1).argmax(), rows] for rows in blocks)
-        ordered = (rows[each.argsort(kind="stable")] for rows, each in zip(blocks, widest, strict=True))
+        ordered = (
+            rows[each.argsort(kind="stable")] for rows, each in zip(blocks, widest, strict=True)
+        )
         blocks = [half for rows in ordered for half in np.array_split(rows, 2)]
     return blocks

@@ -67,7 +67,9 @@ class Prior:
             self.parts.append(Part(seen, len(beliefs), family.is_rough and len(seen) == inputs))
             # Distances grow with the root of the number of inputs.
             rate = rate[0] - math.log(len(seen)) / 2, rate[1]
-            beliefs.extend([variance, *(_COARSE_RATE if design.is_coarse[j] else rate for j in seen)])
+            beliefs.extend(
+                [variance, *(_COARSE_RATE if design.is_coarse[j] else rate for j in seen)]
+            )
 
         add(every, _BROAD_VARIANCE, _BROAD_RATE)
         if family.has_detail:
