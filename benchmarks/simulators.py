@@ -3,8 +3,11 @@
 Most are from the literature on computer experiments, as Surjanovic and Bingham collect it.
 """
 
+from itertools import pairwise
+
 import numpy as np
 from numpy import cos, exp, log, pi, sin, sqrt
+from scipy.special import ndtr
 from scipy.stats import qmc
 
 
@@ -101,8 +104,6 @@ def haaland(reynolds, roughness):
 
 
 def call_option(spot, years, volatility, rate):
-    from scipy.special import ndtr
-
     spread = volatility * sqrt(years)
     above = (log(spot) + rate * years) / spread + spread / 2
     return spot * ndtr(above) - exp(-rate * years) * ndtr(above - spread)
@@ -146,7 +147,7 @@ HELD_OUT = {
     "camel": (lambda a, b: (4 - 2.1 * a**2 + a**4 / 3) * a**2 + a * b + 4 * (b**2 - 1) * b**2,
               [(-2, 2), (-1, 1)]),
     "Rosenbrock": (lambda *x: sum(100 * (b - a**2) ** 2 + (a - 1) ** 2
-                                  for a, b in zip(x, x[1:], strict=False)), [(-2, 2)] * 4),
+                                  for a, b in pairwise(x)), [(-2, 2)] * 4),
     "Gramacy-Lee": (lambda a, b, c, d, *idle: exp(sin((0.9 * (a + 0.48)) ** 10)) + b * c + d,
                     unit(6)),
     "corner peak": (lambda *x: (1 + np.linspace(0.1, 0.6, 6) @ x) ** -7.0, unit(6)),

@@ -30,6 +30,8 @@ def test_fit_saves_draws_and_describes():
     described = json.loads(run(f"{FIT} --json --save m.json --plot m.svg").stdout)
     assert described["weight"] == ogive.fit(X, Y, 6).network.weight.tolist()
     assert described["columns"] == ["b", "a", "z"]
+    assert described["names"] == ["b", "a"]
+    assert described["sobol"]["total"] == pytest.approx([1, 0.25], abs=0.03)
     assert "measured z" in Path("m.svg").read_text()
 
 
@@ -40,7 +42,29 @@ def test_eval_takes_points_or_named_columns():
     value, lower, upper = map(float, run("eval m.json -0.5,0.5 --band").stdout.split(","))
     assert lower < value < upper
     assert value == pytest.approx(-0.75, abs=1e-4)
-    assert "name each column with --x" in run("eval m.json table.csv", 2).stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "flags"),
+    [
+        ("b,a\n-0.5,0.5\n", ""),
+        ("z;A;B\n7;0.5;-0.5\n", ""),
+        ("a,b\n0.5,-0.5\n", "--x a --x b"),
+        ("p,q\n0.5,-0.5\n", "--x q --x p"),
+        ("-0.5,0.5\n", ""),
+    ],
+    ids=["same order", "reordered", "chosen in another order", "renamed", "no header"],
+)
+def test_a_file_is_matched_by_name(text, flags):
+    run(f"{FIT} --save m.json")
+    Path("new.csv").write_text(text)
+    assert float(run(f"eval m.json new.csv {flags}").stdout) == pytest.approx(-0.75, abs=1e-4)
+
+
+def test_a_missing_name_is_an_error():
+    run(f"{FIT} --save m.json")
+    Path("new.csv").write_text("b,c\n1,2\n")
+    assert "no column 'a'" in run("eval m.json new.csv", 2).stderr
 
 
 @pytest.mark.parametrize(

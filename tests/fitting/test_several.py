@@ -146,7 +146,8 @@ def test_there_may_be_more_parameters_than_points(points, units):
 def test_a_fixed_decay_overrules_the_evidence():
     x, y = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]
     assert ogive.fit(x, y, 3, decay=0).max_error < 1e-9
-    assert "decay=0" in ogive.fit(x, y, 3, decay=100).warnings[0]
+    assert ogive.fit(x, y, 3, noise="none").max_error < 1e-6
+    assert 'noise="none"' in ogive.fit(x, y, 3, decay=100).warnings[0]
 
 
 def test_too_few_units_are_noticed():
@@ -265,13 +266,14 @@ def test_the_exported_source_gives_the_fit(noisy):
 def test_the_plot_shows_agreement_and_each_effect(noisy):
     figure = noisy.plot(xlabel=["a", "$b"], ylabel="z")
     figure.canvas.draw()
-    assert [ax.get_xlabel() for ax in figure.axes] == ["measured z", "a", "$b"]
+    assert [ax.get_xlabel() for ax in figure.axes] == ["measured z", "predicted z", "a", "$b"]
     np.testing.assert_array_equal(figure.axes[0].lines[0].get_data(), [Y, noisy(X)])
-    x, effect = figure.axes[2].lines[-1].get_data()
+    np.testing.assert_array_equal(figure.axes[1].lines[0].get_ydata(), noisy.residuals)
+    x, effect = figure.axes[3].lines[-1].get_data()
     assert np.std(effect - x**2) < 0.05
     with pytest.raises(ValueError, match="a name for each of 2 inputs"):
         noisy.plot(xlabel=["a"])
-    with pytest.raises(TypeError, match="Axes or 3 of them"):
+    with pytest.raises(TypeError, match="Axes, or 3 or 4 of them"):
         noisy.plot(figure.axes[:2])
     pyplot.close(figure)
 

@@ -113,7 +113,7 @@ def _from_table(table: "Table", columns: tuple[str, ...], network: "Network") ->
 
 
 def _by_name(table: "Table", columns: tuple[str, ...], names: tuple[str, ...]) -> list[int]:
-    """The columns of the model's inputs. Empty if the file has no header, or --x stands in for one."""
+    """The columns of the model's inputs. Empty without a header, or if --x names others."""
     from ogive.model.names import listed
 
     numbers = []

@@ -40,7 +40,8 @@ def _check_exact(samples: Samples) -> None:
     u, y = samples.u[order], samples.y[order]
     differs = (u[1:] == u[:-1]).all(axis=1) & (abs(np.diff(y)) > 1e-9 * samples.scale[0])
     for row in np.flatnonzero(differs):
+        x = samples.axis.to_x(u[row]).tolist()
         raise ValueError(
-            f'noise="none" says that the data are exact, but x = {samples.axis.to_x(u[row]).tolist()} '
+            f'noise="none" says that the data are exact, but x = {x} '
             f"has both y = {y[row]:.10g} and {y[row + 1]:.10g}"
         )

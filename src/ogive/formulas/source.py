@@ -25,7 +25,7 @@ def python(formula: Formula, name: str) -> str:
         ]
     if formula.labels:
         conversion[:0] = [
-            'if hasattr(x, "columns") or hasattr(x, "keys"):  # Named inputs may come in any order.',
+            'if hasattr(x, "columns") or hasattr(x, "keys"):  # Names may come in any order.',
             f"    names = {list(formula.labels)!a}",
             "    x = np.stack(np.broadcast_arrays(*(x[name] for name in names)), axis=-1)",
         ]

@@ -45,7 +45,7 @@ def doubt_network(
 
 
 def growing_noise(fitted: Array, residual: Array) -> NoiseLaw:
-    """The likeliest of even noise, and noise whose variance follows the fit's size or its square."""
+    """The likeliest of even noise, and noise whose variance follows the fit or its square."""
     unit = float(abs(fitted).max()) or 1.0
     size, squares = abs(fitted) / unit, residual**2 + 1e-300
     best, found = np.log(squares.mean()) - 2 * _CLEAR / len(size), NoiseLaw()

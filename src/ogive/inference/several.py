@@ -29,40 +29,46 @@ _LEAST_FREEDOM = 2.0  # With less, signal cannot be told from noise.
 _NO_FREEDOM = 0.01  # With less, the residuals say nothing of the noise.
 _ROWS_PER_PARAMETER = 10  # With more, the residuals show the error at new rows without a refit.
 _CHANCE = 1.5  # Rows left out may show this many times the expected error by chance.
-_CLEAR_GAIN = 0.03
+_CLEAR_GAIN = 0.03  # Of the error to expect.
 _NEW_POINTS = 256
 
 
 @one_blas_thread
 def assess_several(solution: Blend) -> Assessment:
-    table, noise, committee = solution.table, solution.task.samples.noise, solution.committee
-    design = committee.design if committee else Design(table, noise)
+    design = Design(solution.table, solution.task.samples.noise)
     if solution.members:
         uncertainty, spent = _of_members(solution, design)
+        uncertainty = _between_levels(solution, design, uncertainty)
     else:
-        assert committee is not None
-        uncertainty, spent = _of_committee(solution, committee), 0.0
-    if (
-        design.is_gridded.any()
-        and design.suits_a_process
-        and not committee
-        and solution.network.units
-    ):
-        # No row shows what the network does between the levels. Processes know what it should.
-        committee = Committee(design)
-        between = committee.between * design.y_unit, straying(committee, solution.network)
-        if (
-            error := math.hypot(uncertainty.validation, *between)
-        ) < _CHANCE * uncertainty.validation:
-            committee = None
-        uncertainty = uncertainty._replace(validation=error)
-    elif solution.members and not design.is_coarse.any():
-        committee = None
-    if committee:
-        doubt = doubt_network(committee, table, solution.network, uncertainty.law.kind == "none")
-        uncertainty = uncertainty._replace(doubt=doubt, band_root=uncertainty.root)
+        assert solution.committee is not None
+        uncertainty, spent = _of_committee(solution, solution.committee), 0.0
+        uncertainty = _doubted(solution, solution.committee, uncertainty)
     caveats = _caveats(solution, spent, uncertainty.validation)
     return Assessment(uncertainty, Verdict(caveats, solution.network.units > 0))
+
+
+def _between_levels(solution: Blend, design: Design, uncertainty: Uncertainty) -> Uncertainty:
+    """No row shows what a network does between a grid's levels. Processes know what it should."""
+    if not (design.is_gridded.any() and design.suits_a_process and solution.network.units):
+        return uncertainty
+    if solution.committee is not None:  # The solver has allowed for it in the error.
+        return (
+            _doubted(solution, solution.committee, uncertainty)
+            if design.is_coarse.any()
+            else uncertainty
+        )
+    committee, at_rows = Committee(design), uncertainty.validation
+    error = math.hypot(
+        at_rows, committee.between * design.y_unit, straying(committee, solution.network)
+    )
+    uncertainty = uncertainty._replace(validation=error)
+    return _doubted(solution, committee, uncertainty) if error > _CHANCE * at_rows else uncertainty
+
+
+def _doubted(solution: Blend, committee: Committee, uncertainty: Uncertainty) -> Uncertainty:
+    is_exact = uncertainty.law.kind == "none"
+    doubt = doubt_network(committee, solution.table, solution.network, is_exact)
+    return uncertainty._replace(doubt=doubt, band_root=uncertainty.root)
 
 
 def _of_committee(solution: Blend, committee: Committee) -> Uncertainty:
@@ -98,9 +104,10 @@ def _of_members(solution: Blend, design: Design) -> tuple[Uncertainty, float]:
     root = np.column_stack([np.concatenate(table.change(each), axis=None) for each in changes])
     observation = float(observation) if scale.t_freedom > _NO_FREEDOM else math.inf
     rows = slice(len(design.y))
-    fitted = network(design.in_x(design.x))
+    fitted = np.ravel(network(design.in_x(design.x)))
     law = _law(solution, observation, fitted, residual[rows])
-    stderr, error = _standard_errors(network, root), _validation(solution, spent)
+    stderr = _standard_errors(network, root)
+    error = _validation(solution, spent) if math.isfinite(observation) else math.inf
     found = Uncertainty(
         stderr, root, root, observation, float(scale.t_freedom), law, validation=error
     )
@@ -109,15 +116,15 @@ def _of_members(solution: Blend, design: Design) -> tuple[Uncertainty, float]:
 
 def _validation(solution: Blend, spent: float) -> float:
     table, (member, *_) = solution.table, solution.members
-    if solution.error is not None:
-        return solution.error if table.scale else 0.0
+    if solution.task.units is None:
+        return solution.error
     if table.count > _ROWS_PER_PARAMETER * spent:
-        return member.error * table.scale
-    return cross_validated(table, solution.network.units, solution.plan) * (table.scale or 1.0)
+        return float(member.error * table.scale)
+    return float(cross_validated(table, solution.task.units, solution.plan) * table.scale)
 
 
 def _widened(uncertainty: Uncertainty, network: SigmoidSum, design: Design) -> Uncertainty:
-    """With bands as wide as the rows left out demand. Without noise, all their error is the fit's."""
+    """With bands as wide as rows left out demand. Without noise, all their error is the fit's."""
     u = network.axis.to_u(design.in_x(design.near(_NEW_POINTS, np.random.default_rng(0))))
     expected, error = np.mean(curve_stderr(network, uncertainty, u) ** 2), uncertainty.validation
     shown = (

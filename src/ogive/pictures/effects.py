@@ -1,4 +1,4 @@
-"""The picture of a fit with several inputs: its agreement, its residuals and each input's effect."""
+"""The picture of a fit with several inputs: agreement, residuals and each input's effect."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -41,9 +41,8 @@ def draw_effects(
         if len(axes) not in (1, 1 + inputs, 2 + inputs) or not all(
             isinstance(a, Axes) for a in axes
         ):
-            raise TypeError(
-                f"ax must be a Matplotlib Axes, or {1 + inputs} or {2 + inputs} of them, not {ax!r:.60}"
-            )
+            counts = f"{1 + inputs} or {2 + inputs}"
+            raise TypeError(f"ax must be a Matplotlib Axes, or {counts} of them, not {ax!r:.60}")
         shown = list(range(inputs * (len(axes) > 1)))
     first = len(axes) - len(shown)
     _draw_agreement(axes[:first], network, samples, ylabel)

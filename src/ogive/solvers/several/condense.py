@@ -11,7 +11,7 @@ import numpy as np
 from scipy.linalg import blas, lapack, solve_triangular
 
 from ogive.compiled.arrays import WIDTH
-from ogive.model.arrays import Array
+from ogive.model.arrays import Array, Flags
 from ogive.solvers.layout import Layout
 from ogive.solvers.several.kernels import write_units
 from ogive.threads import each_in_threads
@@ -150,7 +150,7 @@ def _candidates(layer: _Layer, parents: Array, count: int, rng: np.random.Genera
     return np.column_stack([rng.normal(0, 0.7, count) - np.vecdot(weight, through), weight])
 
 
-def _new(varies: Array, count: int, rng: np.random.Generator) -> Array:
+def _new(varies: Flags, count: int, rng: np.random.Generator) -> Array:
     """Weights of any steepness on one, two, three or all inputs."""
     seen = rng.choice([1, 2, 3, len(varies)], (count, 1), p=[0.35, 0.2, 0.1, 0.35])
     weight = np.zeros((count, len(varies)))

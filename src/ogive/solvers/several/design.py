@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 from scipy.spatial import KDTree
 
-from ogive.model.arrays import Array
+from ogive.model.arrays import Array, Rows
 from ogive.solvers.noise import Noise
 from ogive.solvers.several.table import Table
 
@@ -14,20 +14,20 @@ MOST_ROWS = 2000
 MARGIN = 0.04
 """The fit is held this share of each input's range beyond the samples, where new points may lie."""
 
+_FEWEST_ROWS, _LONG, _MOST_INPUTS = 4, 10_000, 40  # For a process.
 _WILD = 100.0  # In standard deviations. A value further out would squeeze the others into a point.
-_FEWEST_ROWS, _LONG, _MOST_INPUTS = 4, 10_000, 40
-_MOST_COARSE_LEVELS = 6
 _ROWS_PER_LEVEL = 2.5  # An input whose values recur so often has been set to levels.
+_MOST_COARSE_LEVELS = 6
 _MOST_BETWEEN = 256
 _NEIGHBOURS = 8
-_MOVED = 0.7
-_SCATTER = 0.6  # Of points near a row, in each input, as a share of the way to a neighbour.
+_MOVED = 0.7  # The share of inputs in which a point near a row differs from it.
+_SCATTER = 0.6  # How far it does, as a share of the way to a neighbour.
 
 
 class Design:
     """Rows of a table, with each input and y from 0 to 1. Points have a row for each input.
 
-    `noise` is the variance of an observation, in that of y, if the user has stated it.
+    `noise` is the variance of an observation, over that of y, if the user has stated it.
     """
 
     def __init__(self, table: Table, noise: Noise) -> None:
@@ -38,10 +38,10 @@ class Design:
         count = min(table.distinct, MOST_ROWS)
         x, y = np.clip(table.x[1:, :count], -_WILD, _WILD), table.y[:count]
         self._low, self._range = x.min(axis=1, keepdims=True), np.ptp(x, axis=1, keepdims=True)
-        self._y_low, self.y_unit = y.min(), float(np.ptp(y) * table.scale)
+        self._y_low, self.y_unit = y.min() * table.scale + table.level, np.ptp(y) * table.scale
         self.x = (x - self._low) / np.where(self._range > 0, self._range, 1.0)
-        self.y, self.weight = (y - y.min()) / (np.ptp(y) or 1.0), table.root_weight[:count] ** 2
-        self.y_spread = float(self.y.std())
+        self.y = (y - y.min()) / (np.ptp(y) or 1.0)
+        self.weight = table.root_weight[:count] ** 2 * table.distinct / table.count
         self.values = [np.unique(each) for each in self.x]
         self.levels = np.array([len(each) for each in self.values])
         self.is_gridded = (self.levels > 2) & (self.levels * _ROWS_PER_LEVEL <= count)
@@ -51,8 +51,9 @@ class Design:
     def suits_a_process(self) -> bool:
         """On a long table descent does better, unless it must bridge a grid's levels."""
         is_short = self.table.distinct <= _LONG or self.is_coarse.any()
-        is_narrow = len(self.x) <= _MOST_INPUTS and (self.levels > 1).any()
-        return bool(is_short and is_narrow and len(self.y) >= _FEWEST_ROWS and self.y_spread)
+        is_enough = len(self.y) >= _FEWEST_ROWS and self.table.can_leave_out
+        varies = self.x.any() and self.y.any()
+        return bool(is_short and is_enough and varies and 1 < len(self.x) <= _MOST_INPUTS)
 
     def rms(self, residual: Array) -> float:
         """Of a value for each row, under their weights."""
@@ -64,38 +65,36 @@ class Design:
         return table.axis.to_x((points * self._range + self._low).T * table.spread + table.centre)
 
     def in_y(self, values: Array) -> Array:
-        return np.asarray(
-            values * self.y_unit + (self._y_low * self.table.scale + self.table.level)
-        )
+        return np.asarray(values * self.y_unit + self._y_low)
 
     @cached_property
     def between(self) -> Array:
         """The first rows, with each gridded input moved to somewhere between two of its levels."""
-        points, rng = self.x[:, :_MOST_BETWEEN].copy(), np.random.default_rng(0)
+        points, rng = np.array(self.x[:, :_MOST_BETWEEN]), np.random.default_rng(0)
         for j in np.flatnonzero(self.is_gridded):
-            values = self.values[j]
+            values, last = self.values[j], self.levels[j] - 1
             rank = np.searchsorted(values, points[j]) + rng.uniform(-1, 1, points.shape[1])
-            last = len(values) - 1
-            points[j] = np.interp(last - abs(last - abs(rank)), np.arange(last + 1), values)
+            reflected = last - abs(last - abs(rank))
+            points[j] = np.interp(reflected, np.arange(last + 1), values)
         return points
 
+    @cached_property
+    def _neighbours(self) -> Rows:
+        others = np.minimum(np.arange(2, _NEIGHBOURS + 1), len(self.y))
+        return np.asarray(KDTree(self.x.T).query(self.x.T, others)[1])
+
     def near(self, count: int, rng: np.random.Generator) -> Array:
-        """Points scattered about the rows as their neighbours are. Measured inputs seldom fill a box."""
-        rows = self.x.shape[1]
-        neighbours = KDTree(self.x.T).query(self.x.T, min(_NEIGHBOURS, rows))[1]
-        start = np.arange(count) % rows
-        end = neighbours[start, rng.integers(1, neighbours.shape[1], size=count)]
-        shares = rng.normal(0, _SCATTER, (len(self.x), count)) * (
-            rng.random((len(self.x), count)) < _MOVED
-        )
-        points = self.x[:, start] + shares * (self.x[:, end] - self.x[:, start])
+        """Points scattered about the rows, for measured inputs seldom fill their box."""
+        start, shape = np.arange(count) % len(self.y), (len(self.x), count)
+        end = self._neighbours[start, rng.integers(_NEIGHBOURS - 1, size=count)]
+        shares = rng.normal(0, _SCATTER, shape) * (rng.random(shape) < _MOVED)
+        points: Array = self.x[:, start] + shares * (self.x[:, end] - self.x[:, start])
         return np.clip(points, -MARGIN, 1 + MARGIN)
 
     def throughout(self, count: int, rng: np.random.Generator) -> Array:
-        """Points all over the box, with each input spread as in the rows, and some on the faces."""
-        shares = np.clip(
-            rng.uniform(-2 * MARGIN, 1 + 2 * MARGIN, (len(self.x), count)), -MARGIN, 1 + MARGIN
-        )
+        """Points all over the box and on its faces, with each input spread as in the rows."""
+        shares = rng.uniform(-2 * MARGIN, 1 + 2 * MARGIN, (len(self.x), count))
+        shares = np.clip(shares, -MARGIN, 1 + MARGIN)
         for share, values in zip(shares, self.values, strict=True):
             within = np.clip(share, 0, 1)
             share += np.interp(within, np.linspace(0, 1, len(values)), values) - within

@@ -17,7 +17,8 @@ FULL_WORK = 2e11
 _FOLDS, _LONGEST_FOLD = 8, 2000  # More members would lower the error of their mean by little.
 _ENOUGH_ROWS = 100  # So many rows left out give an error to about a quarter.
 _WIDENING = 2.5  # Few sizes span what a fit can afford.
-_HOPE = 1.3
+_HOPE = 1.3  # On noisy data, widening seldom makes up for more times a rival's error.
+_WELL_DETERMINED = 3  # Rows for each parameter.
 _FULL = 0.55  # A network in which the data determine this share of the parameters is too narrow.
 _BLIND = 0.7  # One that leaves this much of y's spread may have missed fine detail altogether.
 _CLEAR_GAIN, _NO_WORSE = 0.85, 1.2  # Errors from random starts differ by this much by chance.
@@ -34,13 +35,14 @@ class Ensemble(NamedTuple):
     @property
     def error(self) -> float:
         """On new rows, in standard deviations of y."""
-        return float(np.sqrt(np.mean(self.left_out**2))) if len(self.left_out) else np.inf
+        errors = self.left_out if len(self.left_out) else [each.error for each in self.members]
+        return float(np.sqrt(np.mean(np.square(errors))))
 
 
 def folds(table: Table) -> list[slice]:
-    """Runs of rows to leave out. A table is shuffled, so each stands for the whole."""
-    rows = min(table.distinct, _FOLDS * _LONGEST_FOLD)
-    ends = np.linspace(0, rows, 1 + min(_FOLDS, rows)).astype(int) if rows > 2 else [0, 0]
+    """Runs of rows to leave out, which may be empty. A table is shuffled, so any run is fair."""
+    rows = min(table.distinct, _FOLDS * _LONGEST_FOLD) * table.can_leave_out
+    ends = np.linspace(0, rows, 1 + min(_FOLDS, rows or _FOLDS)).astype(int)
     return list(map(slice, ends[:-1], ends[1:]))
 
 
@@ -75,10 +77,11 @@ def completed(
     (leader,), units = first.members, table.layout(first.members[0].point).units
     count = int(work / (leader.work + 1)) if units and leader.error > APPROXIMATION else 0
     others = _on_folds(table, units, plan, folds(table)[1 : 1 + count], rng)
-    members = (
-        (leader, *others.members) if others.members else (continued(table, leader.point, plan),)
-    )
-    left_out = np.append(first.left_out, others.left_out)
+    members, left_out = (leader, *others.members), np.append(first.left_out, others.left_out)
+    if not others.members:
+        members = (final := continued(table, leader.point, plan),)
+        if table.count > _WELL_DETERMINED * final.spent:  # Its error at new rows has fallen too.
+            left_out *= min(final.error / (leader.error + 1e-300), 1.0)
     return Ensemble(tuple(without_dead_units(table, each) for each in members), left_out)
 
 

@@ -16,7 +16,6 @@ from ogive.solvers.several.table import Table
 
 _LEAST_WORK, _MORE_MEMBERS = 1e9, 2  # Beside a committee, a large ensemble gains little.
 _FEWEST_ROWS = 16  # With fewer, too few can be left out to judge a descent.
-_TRUST = 1.0
 _EVEN_ODDS = 10.0  # The belief in equal shares is worth this many rows.
 _LEAST_SHARE = 0.2  # A smaller one is not worth its units.
 _OUTCLASSED = 2.0  # A rival with so many times the other's error gets no share.
@@ -36,6 +35,7 @@ def contest(
     widest: int,
     rng: np.random.Generator,
 ) -> Outcome:
+    """Carry the committee into a layer, and add networks by descent where they help."""
     design = committee.design
     layer, gap = carried(committee, table, start, rng)
     alone = Outcome(layer, (), math.hypot(committee.error * design.y_unit, gap))
@@ -68,7 +68,7 @@ def _share(
     stray = straying(committee, table.network(table.average([m.point for m in ensemble.members])))
     error = math.hypot(ensemble.error * table.scale, stray, committee.between * design.y_unit)
     # Within the committee's own doubt, nothing says which of the two is right between the levels.
-    excess = max(stray**2 - (_TRUST * committee.between * design.y_unit) ** 2, 0.0)
+    excess = max(stray**2 - (committee.between * design.y_unit) ** 2, 0.0)
     squares = np.mean(ours**2) + gap**2, np.mean(theirs**2) + excess
     if max(squares) > _OUTCLASSED**2 * min(squares):
         return float(squares[1] < squares[0]), error

@@ -1,12 +1,13 @@
 """The solver for several inputs.
 
-With the size open it has two rivals. A committee of Gaussian processes, carried into one wide layer,
-is best on few runs and on grids. Narrow networks found by descent are best on many rows, and where
-the function follows a few directions. Rows left out decide the share of each.
+With the size open it has two rivals. A committee of Gaussian processes, carried into one wide
+layer, is best on few runs and on grids. Narrow networks found by descent are best on many rows, and
+where the function follows a few directions. Rows left out decide the share of each.
 """
 
 import math
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -46,7 +47,7 @@ class Blend(Solution):
     plan: Plan
     members: tuple[Member, ...]  # The network is their mean. Empty if a committee has a share.
     committee: Committee | None = None
-    error: float | None = None  # At new points, in the user's y, if the solver has found it.
+    error: float = math.nan  # At new points, in the user's y, if the size was open.
 
     def residuals(self) -> Residuals:
         spent = np.mean([member.spent for member in self.members] or 0)
@@ -67,37 +68,30 @@ def solve(task: Task, rng: np.random.Generator, decay: float | None, copies: Arr
     engine.task, engine.plan = task, plan
     if task.units is not None or noise.follows_fit:
         fit_in_rounds(engine, ONE_CURVE)
-    if task.units is not None:
-        table, best = engine.table, engine.best
-        return Blend(
-            task, best.status, best.trace, table.network, table=table, plan=plan, members=(best,)
-        )
-    design = Design(engine.table, noise)
-    if decay is None and not task.constraints.linear and design.suits_a_process:
+    if task.units is None:
+        return _of_open_size(engine, decay is None and not task.constraints.linear)
+    table, best = engine.table, engine.best
+    return Blend(
+        task, best.status, best.trace, table.network, table=table, plan=plan, members=(best,)
+    )
+
+
+def _of_open_size(engine: "_Engine", may_use_processes: bool) -> Blend:
+    task, table, plan, rng = engine.task, engine.table, engine.plan, engine.rng
+    design, committee = Design(table, task.samples.noise), None
+    if may_use_processes and design.suits_a_process:
         committee = Committee(design)
-        task = replace(task, samples=on_best_axis(task.samples, committee))
-        engine.task = task
-        table = engine.new_table() if task.samples.axis.knee else engine.table
+        engine.task = task = replace(task, samples=on_best_axis(task.samples, committee))
+        table = engine.new_table() if task.samples.axis.knee else table
         point, members, error = contest(committee, table, task.start, plan, engine.widest, rng)
     else:
-        table, committee = engine.table, None
         first = first_member(table, plan, engine.widest, math.inf, rng)
         members = (ensemble := completed(table, first, plan, FULL_WORK, rng)).members
         point, error = table.average([each.point for each in members]), ensemble.error * table.scale
-    trace = (Stretch(np.array([table.loss(table.residual(point)[1])]), point),)
-    trace = members[0].trace + trace if members else trace
-    status = members[0].status if members else Status.CONVERGED
-    return Blend(
-        task,
-        status,
-        trace,
-        table.network,
-        table=table,
-        plan=plan,
-        members=members,
-        committee=committee,
-        error=error,
-    )
+    status, course = (members[0].status, members[0].trace) if members else (Status.CONVERGED, ())
+    trace = (*course, Stretch(np.array([table.loss(table.residual(point)[1])]), point))
+    found: dict[str, Any] = {"members": members, "committee": committee, "error": error}
+    return Blend(task, status, trace, table.network, table=table, plan=plan, **found)
 
 
 class _Engine:

@@ -15,8 +15,8 @@ from ogive.solvers.several.table import Table
 # Tolerances are in the committee's own errors, to which they add a few per cent.
 _PRECISE, _ROUGH = Goal(tolerance=0.3, most=800), Goal(tolerance=0.15, most=128, ridge=1.0)
 _NEAR, _NEAR_PER_ROW, _MOST_NEAR = 800, 3, 4000  # Points.
-_THROUGHOUT, _FAR, _CHECKS = 2800, 400, 128
-_FEWEST_STEPS, _MOST_STEPS = 300, 4000
+_THROUGHOUT, _FAR, _CHECKS = 2800, 400, 128  # Points in the box: precise, rough, and fresh.
+_FEWEST_STEPS, _MOST_STEPS = 300, 4000  # Of the polish.
 _LEAST_DOUBT = 0.1  # As a share of the error to expect. At an exact sample there is none.
 _PLAUSIBLE = 2.0  # A point at which the error is many times more than this lies off the data.
 _STRONG_WARP = 2.5  # One end of an input counts e to this power times as much as the other.

@@ -55,6 +55,11 @@ class Table:
         part.blocks, part.distinct, part.count = blocks, length, self.count * length / self.distinct
         return part
 
+    @property
+    def can_leave_out(self) -> bool:
+        """Not if the rows are too few, or each stands for many, as counts at a few settings do."""
+        return self.distinct > 2 and self.count < 2 * self.distinct
+
     def without(self, rows: slice) -> "Table":
         """The same table with no weight on these rows."""
         rest = copy.copy(self)

@@ -13,7 +13,7 @@ FAMILIES = [
     Family(has_singles=True, is_rough=True, warps_x=True),
     Family(),
 ]
-_QUIET = 0.04
+_QUIET = 0.04  # An error at new rows, in standard deviations of y.
 _SHARPNESS = 4  # A rival with twice the error gets a sixteenth of the say.
 _LEAST_SHARE = 0.08  # A smaller one is not worth its time.
 
@@ -28,7 +28,8 @@ def shares_by_error(errors: Array) -> Array:
 class Committee:
     """All is in the design's y.
 
-    `row_error` is the RMS error to expect at a new row, and `error` that between a grid's levels too.
+    `row_error` is the RMS error to expect at a new row, `between` what a grid's levels add to it
+    between them, and `error` the two together. `noise` is the variance of an observation.
     """
 
     def __init__(self, design: Design) -> None:
@@ -47,8 +48,8 @@ class Committee:
 
     @property
     def is_quiet(self) -> bool:
-        """Whether the noise is so small that the data may well be exact."""
-        return self.row_error < _QUIET * self.design.y_spread
+        """Whether the error is so small that a network needs high precision to follow."""
+        return self.row_error < _QUIET * float(self.design.y.std())
 
     def mean(self, x: Array) -> Array:
         return np.asarray(self.shares @ [each.mean(x) for each in self.processes])

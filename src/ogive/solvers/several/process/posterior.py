@@ -15,10 +15,13 @@ _PILOT_ROWS, _PILOT_STEPS = 200, 6  # So many rows bring the hyperparameters nea
 _BLOCK, _QUIET_BLOCK = 400, 1024  # Rows. Noise hides what lies between blocks anyway.
 _STEPS, _BLOCKED_STEPS = 40, 8
 _QUIET = 1e-3  # A variance of noise below which small gains in precision are worth the time.
-_STEEP_START = 1.5  # Added to the rates, lest fine detail be taken for noise.
-_GRID_FLOOR, _FLOOR_SHARE, _MOST_FLOORS = 1e-6, 1e-3, 4
-_OPTIMISM = 2.0
-_LEVEL_MARGIN, _LEVEL_CALIBRATIONS = 1.5, (0.15, 10.0)
+_STEEP_START = 1.5  # Added to the rates.
+_GRID_FLOOR, _FLOOR_SHARE, _MOST_FLOORS = 1e-6, 1e-3, 4  # Variances: at first, and of the error.
+_OPTIMISM = (
+    2.0  # Errors at new rows exceed those of rows left out by this × hyperparameters / rows.
+)
+_LEVEL_MARGIN = 1.5  # The same for levels left out, as a factor on variances.
+_LEVEL_CALIBRATIONS = 0.15, 10.0  # A few levels cannot justify a greater correction.
 
 
 class Process:
@@ -42,10 +45,6 @@ class Process:
     def x_warps(self) -> Array:
         return self.theta[self.prior.warps]
 
-    @property
-    def is_quiet(self) -> bool:
-        return math.exp(self.theta[NOISE]) < _QUIET
-
     def mean(self, x: Array) -> Array:
         return self._in_y(self._covariance(x) @ self._alpha)[0]
 
@@ -55,7 +54,7 @@ class Process:
         return mean, self._variance(covariance) * slope**2 * self._calibration
 
     def _first_tuning(self) -> Tuned:
-        """From the better of two starts."""
+        """From a pilot on few rows. A single part starts twice, lest it miss fine detail."""
         design, prior = self.design, self.prior
         floor = _GRID_FLOOR if design.is_coarse.any() else 0.0
         steep, broad = prior.mean.copy(), prior.parts[0]
@@ -91,7 +90,7 @@ class Process:
     def _level_calibration(self) -> float:
         """The squared errors over their variances, when whole levels of a grid are left out."""
         design, squares, variances = self.design, 0.0, 0.0
-        if not (self.is_quiet and design.is_coarse.any()):
+        if not (math.exp(self.theta[NOISE]) < _QUIET and design.is_coarse.any()):
             return 1.0
         for j in np.flatnonzero(design.is_coarse):
             for level in design.values[j]:
