@@ -26,6 +26,7 @@ from ogive.tables.values.cells import (
 from ogive.tables.values.notation import Notation, rough_values
 from ogive.tables.values.series import (
     FEWEST_POINTS,
+    has_levels,
     is_counter,
     is_even,
     is_series,
@@ -139,7 +140,7 @@ def _label(before: Sequence[Cell], sample: Grid, block: Block) -> str:
 
 def _evidence(cells: list[Cell], label: str, stem: str | None) -> Evidence:
     x, meaning = rough_values(cells), meaning_of(label)
-    if not (varies(x) and (is_series(x) or len(restarts(x)))):
+    if not (varies(x) and (is_series(x) or (has_levels(x) and len(restarts(x))))):
         return Evidence.WEAK
     if is_counter(x) and stem is None and meaning not in (Meaning.TIME, Meaning.AXIS):
         return Evidence.COUNTS
