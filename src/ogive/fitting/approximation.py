@@ -15,18 +15,18 @@ from ogive.inference.features import Direction
 from ogive.inference.uncertainty import StandardErrors, Uncertainty
 from ogive.inference.verdict import Caveat, Concern, Verdict
 from ogive.model.arrays import Array
+from ogive.model.rounding import rounding_error
 from ogive.network import Network
 from ogive.reports.document import save_fit
 from ogive.reports.summary import Formula, Summary, counted, formula, show_x
 from ogive.results.fit import History, Score
-from ogive.solvers.function.fewest import MOST_UNITS
-from ogive.solvers.function.minimax import jitter
-from ogive.solvers.function.proxy import Cause, Flaw
+from ogive.solvers.function.curve import MOST_UNITS, worst_of_stretches
+from ogive.solvers.function.demand import Cause
+from ogive.solvers.function.solve import Outcome
 from ogive.solvers.function.target import Target
 from ogive.solvers.noise import Noise
 from ogive.solvers.samples import Samples
 from ogive.solvers.status import Status
-from ogive.solvers.task import Solution
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -43,9 +43,15 @@ _REASONS = {
     "Allow a larger error, or give samples to ogive.fit, which averages noise.",
     Cause.ROUGH: "the function is too rough to follow, as near x = {x}: it has noise, or very many "
     "waves, kinks or jumps. Allow a larger error, or choose a shorter domain.",
-    Cause.ROUNDING: "an error of {tolerance:.3g} is lost in the rounding of float64: {best}. "
+    Cause.ZERO: "the {subject} reaches 0 near x = {x}, where rtol alone allows no error. "
+    "Give tol as well, for the values near 0.",
+    Cause.TURN: "the {subject} goes against monotone by {error:.2g} after x = {x}. "
+    "Drop monotone, or allow a larger error.",
+    Cause.SCATTER: "the rows at x = {x} differ by {error:.2g}, so no curve meets them all. "
+    "Allow a larger error, or leave the tolerance out to average them.",
+    Cause.ROUNDING: "an error of {tolerance} is lost in the rounding of {tolerance.dtype}: {best}. "
     "Allow a larger error.",
-    Cause.SIZE: "an error of {tolerance:.3g} is out of reach: {best}. Allow a larger error or more "
+    Cause.SIZE: "an error of {tolerance} is out of reach: {best}. Allow a larger error or more "
     f"units (at most {MOST_UNITS}), or choose a shorter domain.",
 }
 
@@ -119,9 +125,9 @@ class Approximation(Fit):
 
 
 class ApproximationError(ValueError):
-    """A function cannot be approximated as asked. `cause` names why; `fit` is the best found."""
+    """A function or a table cannot be met as asked. `cause` names why; `fit` is the best found."""
 
-    def __init__(self, message: str, cause: Cause, fit: Approximation) -> None:
+    def __init__(self, message: str, cause: Cause, fit: Fit) -> None:
         super().__init__(message)
         self.cause, self.fit = cause, fit
 
@@ -129,28 +135,29 @@ class ApproximationError(ValueError):
         return type(self), (str(self), self.cause, self.fit)
 
 
-def measure(solution: Solution, target: Target, doubt: float) -> Approximation:
-    """Judge a network by all that the function has given. Between those it is unsure by `doubt`."""
-    network = Network.of(solution.network)
+def measure(outcome: Outcome, target: Target) -> Approximation:
+    """Judge a network by all that the function has given."""
+    network, tolerance = Network.of(outcome.solution.network), outcome.demand.tolerance
     assert network.domain is not None
     x, y = target.finite()
     u = network.axis.to_u(x)
     error = abs(network.at_u(u) - y)
     # The worst of each stretch is kept, so that the samples show every peak of the error.
-    stride = -(-len(x) // _KEPT_SAMPLES)
-    stretches = np.pad(error, (0, -len(x) % stride)).reshape(-1, stride)
-    worst = np.arange(0, len(x), stride) + stretches.argmax(axis=1)
-    kept = np.unique(np.concatenate([[0, y.argmin(), y.argmax(), len(x) - 1], worst]))
+    worst = worst_of_stretches(error * outcome.demand.weight(y), _KEPT_SAMPLES)
+    kept = np.union1d(worst, [0, y.argmin(), y.argmax(), error.argmax(), len(x) - 1])
     low, high = network.axis.to_u(network.domain)
     samples = Samples(network.axis, u[kept], y[kept], Noise(), network.domain, (low, high))
 
     largest = float(error.max())
     rmse = largest * math.sqrt(np.mean((error[kept] / (largest or 1.0)) ** 2))
     status = Status.EXACT if largest <= target.rounding else Status.CONVERGED
+    if tolerance.dtype == "float32":
+        largest = float((error[kept] + rounding_error(network, tolerance, u[kept])).max())
+    seen = outcome.error if outcome.flaw is None else 0.0  # This includes rounding.
     score = Score(len(kept), 0, 0, rmse, largest)
-    reach = 1.002 * largest + doubt + jitter(network.height) + target.rounding
+    reach = 1.002 * max(largest, seen) + 2 * outcome.doubt + target.rounding
     found = Approximation(network, status, score, _assessment(network, reach), samples)
-    found.history, found.calls = History(solution), len(target.x)
+    found.history, found.calls = History(outcome.solution), len(target.x)
     return found
 
 
@@ -164,15 +171,23 @@ def _assessment(network: Network, reach: float) -> Assessment:
     return Assessment(Uncertainty(stderr, root, band_root, 0.0, math.inf), Verdict((), True))
 
 
-def explain(
-    flaw: Flaw, best: Fit, ends: tuple[float, float], tolerance: float, complaint: Exception | None
-) -> str:
-    """Why the function could not be followed, and what to do."""
-    digits = 8 - math.floor(math.log10(ends[1] - ends[0]))
+def explain(outcome: Outcome, subject: str, complaint: Exception | None = None) -> str:
+    """Why the function or the table could not be followed, and what to do."""
+    flaw, demand, network = outcome.flaw, outcome.demand, outcome.solution.network
+    assert flaw is not None and network.domain is not None
+    if network.axis.scale == "linear":
+        digits = 8 - math.floor(math.log10(np.ptp(network.domain) or 1.0))
+        x = f"{round(float(flaw.x), digits):z.15g}"
+    else:
+        x = show_x(flaw.x)
+    error = f"{outcome.error:.3g}"
+    if demand.tolerance.rtol:
+        error = f"{outcome.error / demand.amount:.3g} times that"
     return _REASONS[flaw.cause].format(
-        x=f"{round(float(flaw.x), digits):z.15g}",
+        subject=subject,
+        x=x,
         error=flaw.error,
-        tolerance=tolerance,
+        tolerance=demand.tolerance,
         said=f" ({complaint})" if complaint else " (NaN)",
-        best=f"the best found is {best.max_error:.3g}, with {counted(best.network.units, 'unit')}",
+        best=f"the best found is {error}, with {counted(network.units, 'unit')}",
     )

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ogive.model.arrays import Array, as_floats
-from ogive.model.axis import Axis
+from ogive.model.axis import Axis, Scale
 from ogive.solvers.noise import Noise
 from ogive.solvers.samples import Samples
 
@@ -22,8 +22,11 @@ class Target:
     Where the function is undefined its value is NaN, and where it overflows, infinite.
     """
 
-    def __init__(self, function: Callable[[Any], Any]) -> None:
-        self.function = function
+    def __init__(
+        self, function: Callable[[Any], Any], domain: tuple[float, float], scale: Scale = "linear"
+    ) -> None:
+        self.function, self.domain = function, domain
+        self.axis = Axis.around(np.array(domain), scale)
         self.x, self.y = np.empty(0), np.empty(0)
         """All that is known, sorted by x."""
         self.least, self.most = math.inf, -math.inf
@@ -57,9 +60,21 @@ class Target:
         return self.most - self.least
 
     @property
+    def peak(self) -> float:
+        return max(abs(self.least), abs(self.most))
+
+    @property
     def rounding(self) -> float:
         """A few units in the last place of the largest value."""
-        return 2e-15 * max(abs(self.least), abs(self.most))
+        return 2e-15 * self.peak
+
+    def between(self, low: float, high: float, shares: Array | float) -> Array:
+        """The x that lie these shares of the way from low to high, along the axis."""
+        if self.axis.scale == "log":
+            x = low * np.exp(shares * (math.log(high) - math.log(low)))
+        else:
+            x = low + shares * (high - low)
+        return np.where(shares < 1, np.minimum(x, high), high)
 
     def known(self, low: float = -math.inf, high: float = math.inf) -> tuple[Array, Array]:
         """The x from low to high that were tried, and the values there."""
@@ -72,13 +87,12 @@ class Target:
         is_finite = np.isfinite(y)
         return x[is_finite], y[is_finite]
 
-    def samples(self, domain: tuple[float, float], most: int) -> Samples:
+    def samples(self, most: int) -> Samples:
         """Finite values that are already known, as evenly spread as they can be."""
         x, y = self.finite()
-        kept = np.unique(np.searchsorted(x, np.linspace(x[0], x[-1], most)))
-        axis = Axis.around(np.array(domain))
-        low, high = axis.to_u(domain)
-        return Samples(axis, axis.to_u(x[kept]), y[kept], Noise(), domain, (low, high))
+        kept = np.unique(np.searchsorted(x, self.between(x[0], x[-1], np.linspace(0, 1, most))))
+        u, (low, high) = self.axis.to_u(x[kept]), self.axis.to_u(self.domain)
+        return Samples(self.axis, u, y[kept], Noise(), self.domain, (low, high))
 
     def _evaluate(self, x: Array) -> Array:
         if self.takes_arrays is not False:

@@ -35,6 +35,9 @@ class _Room(NamedTuple):
 class Problem:
     """One curve in a frame. One thread uses it at a time, since its memory is reused."""
 
+    weighs_terms = False
+    """Whether `height_limit` is for the weighted size of each unit's values, not for its height."""
+
     def __init__(self, curves: Curves, frame: Frame, is_binned: bool = False) -> None:
         (stats,), self.curves, self.frame, self.is_binned = curves.stats, curves, frame, is_binned
         self.samples, self.pure_error = int(stats["samples"]), float(stats["pure_error"])
@@ -113,12 +116,12 @@ class Problem:
         gap = np.diff(self.places).min(initial=2.0)
         steepest = 1 / (gap * (_NARROWEST_IN_NOISE if self.is_noisy else NARROWEST))
         box, signs = frame.box(units, steepest), frame.constraints.signs(units)
-        anchor, scratch = frame.anchor(units), np.zeros((2, linear))
+        anchor, scratch = frame.anchor(units), np.zeros((3, linear))
         space = Workspace(
             system=new_system(layout.size + SPARE_COLUMNS, rows),
             trial=new_system(linear + 1, rows),
             damped=new_system(2 * units + 1, 2 * units),
             vectors=np.zeros((VECTORS, layout.size)),
         )
-        model = Model(layout, self.table, box[0].copy(), anchor, basis, scratch)
+        model = Model(layout, self.table, box[0].copy(), anchor, basis, scratch, self.weighs_terms)
         return _Room(model, space, box, signs if signs[1].any() else None)

@@ -36,13 +36,17 @@ class Search:
         self, beam: list[Candidate], units: int, width: int, proposals: int
     ) -> list[Candidate]:
         """The best few networks of this size that extend those of the beam."""
-        children = []
+        starts = self.extend(beam, units, proposals)
+        return unlike([scout(self.problem, start) for start in starts])[:width]
+
+    def extend(self, beam: list[Candidate], units: int, proposals: int) -> list[Candidate]:
+        """Starts of this size: the networks of the beam, with the most promising units added."""
+        starts = []
         for rank, parent in enumerate(beam):
             while self.frame.units(parent.point) < units - 1:
                 parent = scout(self.problem, self._extensions(parent, 1)[0], PROJECT)
-            starts = self._extensions(parent, max(proposals - rank, 1))
-            children += [scout(self.problem, start) for start in starts]
-        return unlike(children)[:width]
+            starts += self._extensions(parent, max(proposals - rank, 1))
+        return starts
 
     def rearrange(self, best: Candidate, moves: int) -> Candidate:
         """Take out one unit at a time and place it anew, for as long as that helps."""

@@ -10,11 +10,11 @@ import numpy as np
 
 from ogive.compiled.arrays import FIRST, WIDTH, Array
 from ogive.compiled.jit import inline, kernel, subroutine
-from ogive.compiled.lanes import load, spread, store
+from ogive.compiled.lanes import load, spread, store, total
 from ogive.compiled.sigmoid import sigmoid_slope, unit_value
 from ogive.solvers.curves import ROOT_WEIGHT, U
 from ogive.solvers.layout import LOWER, UPPER
-from ogive.solvers.single.kernels.projection import Model, is_held, project, write_residual
+from ogive.solvers.single.kernels.projection import PENALTY, Model, is_held, project, weighted_square, write_residual
 from ogive.solvers.single.kernels.qr import System, dot, factor, reflect, reflect_four
 
 SPARE_COLUMNS = 5
@@ -27,7 +27,7 @@ def linearise(model: Model, system: System, point: Array) -> None:
 
     R's block for these columns is then the R of Kaufman's Jacobian.
     """
-    layout, samples, box, anchor, basis, _ = model
+    layout, samples, box, anchor, basis, _, _ = model
     terms, units, first_weight, first_position, residual = layout
     columns = system.columns
     write_residual(model, point, columns, residual)
@@ -41,6 +41,8 @@ def linearise(model: Model, system: System, point: Array) -> None:
             store(columns, (first_position + k, i), shift)
     for j in range(first_weight, residual):
         system.ridge[j] = 0.0
+        if model.weighs_terms:
+            _keep_size(model, columns, j, terms + (j - first_weight) % units)
         if box[LOWER, j] < point[j] < box[UPPER, j]:
             continue
         # A value at a limit stays there unless the descent leads into the box.
@@ -54,13 +56,25 @@ def linearise(model: Model, system: System, point: Array) -> None:
 
 
 @subroutine
+def _keep_size(model: Model, columns: Array, j: int, k: int) -> None:
+    """Take from column j what only scales row k of the basis, since the ridge would see that."""
+    samples, basis, products = model.samples, model.basis, spread(0.0)
+    for i in range(0, samples.shape[1], WIDTH):
+        products += load(columns, (j, i)) * load(basis, (k, i)) * load(samples, (ROOT_WEIGHT, i))
+    share = total(products) / weighted_square(model, k)
+    for i in range(0, samples.shape[1], WIDTH):
+        term = load(basis, (k, i)) * load(samples, (ROOT_WEIGHT, i))
+        store(columns, (j, i), load(columns, (j, i)) - share * term)
+
+
+@subroutine
 def reflect_residual(model: Model, system: System, point: Array) -> None:
     """Express the residual of the point last projected in the basis of the factorisation."""
     size, count = len(point), len(model.basis)
     write_residual(model, point, system.columns, size)
     for j in range(size):
         is_free = j < count and not is_held(model, j)
-        system.triangle[size, j] = -system.ridge[j] * point[j] if is_free else 0.0
+        system.triangle[size, j] = -model.linear[PENALTY, j] * point[j] if is_free else 0.0
     reflect(system, size, FIRST, size)
 
 

@@ -1,5 +1,6 @@
 """Variable projection: given weights and positions, solve for offset, slope and heights."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,8 @@ from ogive.solvers.curves import ROOT_WEIGHT, U, Y
 from ogive.solvers.layout import LOWER, UPPER, Layout
 from ogive.solvers.single.kernels.qr import System, back_substitute, factor
 
-_HELD, _SOLUTION = range(2)
+_HELD, _SOLUTION, PENALTY = range(3)
+_LEAST_SQUARE = 1e-11  # A smaller unit could grow so tall that its tail beyond FAR_TAIL counts.
 
 
 class Model(NamedTuple):
@@ -23,7 +25,8 @@ class Model(NamedTuple):
     box: Array  # Rows LOWER and UPPER, laid out as a point. Equal limits fix a value.
     anchor: Array  # The t at which each position is an argument z, or NaN for a midpoint.
     basis: Array  # A row for each linear parameter: 1, then t if there is a slope, then each σ.
-    linear: Array  # Two rows of scratch, as long as the basis is high.
+    linear: Array  # Three rows of scratch, as long as the basis is high.
+    weighs_terms: bool  # The ridge acts on each height times the RMS of its weighted σ.
 
 
 @subroutine
@@ -33,7 +36,7 @@ def project(model: Model, system: System, point: Array, ridge: float) -> float:
     The loss is Σ(weighted residual)² + ridge²·Σ height². Values at a limit are held there, and
     released one at a time: the active-set method of Lawson and Hanson.
     """
-    layout, samples, box, anchor, basis, linear = model
+    layout, samples, box, anchor, basis, linear, _ = model
     count = layout.first_weight
     for k in range(layout.units):
         weight, position = point[layout.first_weight + k], point[layout.first_position + k]
@@ -43,7 +46,8 @@ def project(model: Model, system: System, point: Array, ridge: float) -> float:
     for j in range(count):
         point[j] = min(max(point[j], box[LOWER, j]), box[UPPER, j])
         linear[_HELD, j] = point[j] == box[LOWER, j] or point[j] == box[UPPER, j]
-        system.ridge[j] = ridge if j >= layout.terms else 0.0
+        size = math.sqrt(weighted_square(model, j) / samples.shape[1]) if model.weighs_terms else 1.0
+        system.ridge[j] = linear[PENALTY, j] = ridge * size if j >= layout.terms else 0.0
     loss, releases = 0.0, 0
     while True:
         loss = _solve_free(model, system, point)
@@ -52,6 +56,17 @@ def project(model: Model, system: System, point: Array, ridge: float) -> float:
             if releases > 2 * count or not _release(model, system, point):
                 return loss
             releases += 1
+
+
+@subroutine
+def weighted_square(model: Model, j: int) -> float:
+    """Of row j of the basis."""
+    squares = spread(_LEAST_SQUARE)
+    for i in range(0, model.samples.shape[1], WIDTH):
+        column = load(model.basis, (j, i)) * load(model.samples, (ROOT_WEIGHT, i))
+        squares += column * column
+    square: float = total(squares)
+    return square
 
 
 @inline
@@ -63,7 +78,7 @@ def is_held(model: Model, j: int) -> bool:
 @merged
 def _solve_free(model: Model, system: System, point: Array) -> float:
     """Least squares for the values that are not held."""
-    _, samples, _, _, basis, linear = model
+    _, samples, _, _, basis, linear, _ = model
     columns, count, loss = system.columns, len(basis), 0.0
     for i in range(0, samples.shape[1], WIDTH):
         store(columns, (count, i), load(samples, (Y, i)) * load(samples, (ROOT_WEIGHT, i)))
@@ -86,7 +101,7 @@ def _solve_free(model: Model, system: System, point: Array) -> float:
 @merged
 def _move_within_box(model: Model, point: Array) -> bool:
     """Go toward the solution. Arrive, or else hold the first value that meets a limit."""
-    _, _, box, _, basis, linear = model
+    _, _, box, _, basis, linear, _ = model
     share, blocked, limit = 1.0, -1, 0.0
     for j in range(len(basis)):
         target, value = linear[_SOLUTION, j], point[j]
@@ -105,7 +120,7 @@ def _move_within_box(model: Model, point: Array) -> bool:
 @merged
 def _release(model: Model, system: System, point: Array) -> bool:
     """Free the held value along which the loss falls most steeply into the box, if there is one."""
-    _, samples, box, _, basis, linear = model
+    _, samples, box, _, basis, linear, _ = model
     columns, count = system.columns, len(basis)
     steepest, chosen, have_residual = 0.0, -1, False
     for j in range(count):
@@ -130,7 +145,7 @@ def _release(model: Model, system: System, point: Array) -> bool:
 @subroutine
 def write_residual(model: Model, point: Array, columns: Array, j: int) -> None:
     """Put the weighted y − f of the point last projected into column j."""
-    _, samples, _, _, basis, _ = model
+    _, samples, _, _, basis, _, _ = model
     for i in range(0, samples.shape[1], WIDTH):
         residual = load(samples, (Y, i))
         for k in range(len(basis)):
