@@ -25,7 +25,9 @@ class Hard(NamedTuple):
 def _narrow(rng):
     """A feature at an end or at zero, from 1e-3 to 1e-10 of the domain wide."""
     length = 10 ** rng.uniform(-1, 6)
-    low, high, place = length * np.array([[0, 1, 0], [-0.3, 1, 0], [0, 1, 1], [2, 3, 2]])[rng.integers(4)]
+    low, high, place = (
+        length * np.array([[0, 1, 0], [-0.3, 1, 0], [0, 1, 1], [2, 3, 2]])[rng.integers(4)]
+    )
     width, ground = length * 10 ** rng.uniform(-10, -3), rng.integers(2)
     shape = [
         lambda s: s * np.exp(-s),
@@ -64,7 +66,13 @@ def _decades(rng):
     ][rng.integers(4)]
     share, extent = 10 ** rng.uniform(-5, -2), np.ptp(function(np.geomspace(low, high, 999)))
     options = {"rtol": share} if rng.random() < 0.5 else {"tol": share * extent}
-    return Hard("decades", function, (low, high), place, options | {"xscale": rng.choice(["linear", "log"]).item()})
+    return Hard(
+        "decades",
+        function,
+        (low, high),
+        place,
+        options | {"xscale": rng.choice(["linear", "log"]).item()},
+    )
 
 
 def hard_function(seed):

@@ -5,8 +5,10 @@ import time
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
+from scipy import special
 
 import ogive
+from benchmarks.hard_functions import hard_function, share_of_tolerance
 from benchmarks.suites import SMOOTH
 from ogive.fitting.approximation import ApproximationError
 
@@ -65,6 +67,86 @@ def test_the_tolerance_holds_with_few_units(name, share):
 def test_the_tolerance_holds_on_awkward_functions(function, domain, tol):
     found = ogive.approximate(function, domain, tol=tol)
     assert true_error(found, function) <= tol and found.warnings == []
+
+
+@pytest.mark.parametrize("length", [1e5, 1e11])
+@pytest.mark.parametrize("function", ["x*exp(-x)", lambda x: x * math.exp(-x)])
+def test_a_narrow_start(function, length):
+    found, x = (
+        ogive.approximate(function, (0, length), tol=1e-4),
+        np.geomspace(1e-9, length, 50_000),
+    )
+    assert abs(found(x) - x * np.exp(-x)).max() <= 1e-4
+
+
+@pytest.mark.parametrize(("power", "tol"), [(0.2, 0.05), (0.1, 0.2), (0.45, 2e-3)])
+def test_a_cusp_is_followed_to_its_tip(power, tol):
+    found = ogive.approximate(lambda x: abs(x - 0.31234) ** power, (0, 1), tol=tol)
+    x = 0.31234 + np.outer([-1, 0, 1], np.geomspace(1e-17, 0.3, 20_000))
+    error = abs(found(x) - abs(x - 0.31234) ** power).max()
+    assert error <= tol and found.max_error == pytest.approx(error, rel=0.02)
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_the_tolerance_holds_on_seeded_hard_functions(seed):
+    hard = hard_function(seed)
+    found = ogive.approximate(hard.function, hard.domain, **hard.options)
+    assert share_of_tolerance(hard, found) <= 1
+
+
+@pytest.mark.parametrize(
+    ("text", "domain", "truth"),
+    [
+        ("x^3/(exp(x) - 1)", (0, 20), lambda x: x**2 / special.exprel(x)),
+        ("(1 - cos(x))/x^2", (-1, 3), lambda x: np.sinc(x / 2 / np.pi) ** 2 / 2),
+        ("1e-6/x*exp(-log(1e6*x)^2)", (0, 1), lambda x: 1e-6 / x * np.exp(-(np.log(1e6 * x) ** 2))),
+    ],
+)
+def test_beside_an_undefined_point_features_count_and_lost_digits_do_not(text, domain, truth):
+    x = np.geomspace(1e-12, domain[1], 20_000)
+    assert abs(ogive.approximate(text, domain, tol=1e-4)(x) - truth(x)).max() <= 1e-4
+
+
+@pytest.mark.parametrize(
+    ("function", "domain", "options"),
+    [
+        (np.exp, (-20, 20), {}),
+        (special.erfc, (0, 5), {}),
+        (np.cosh, (-10, 10), {}),
+        (lambda x: -1 / x, (1, 1e4), {"monotone": "increasing"}),
+        (np.log1p, (1e-9, 1e9), {"xscale": "log"}),
+        (np.sin, (-4, 4), {"tol": 1e-7}),
+    ],
+)
+def test_a_relative_tolerance_holds_over_decades(function, domain, options):
+    found = ogive.approximate(function, domain, rtol=1e-4, **options)
+    x = (np.geomspace if "xscale" in options else np.linspace)(*domain, 400_001)
+    allowed = np.maximum(1e-4 * abs(function(x)), options.get("tol", 0))
+    assert (abs(found(x) - function(x)) <= allowed).all() and found.network.units < 16
+
+
+@pytest.mark.parametrize("text", ["sin(x)", "(x - 0.31234)^2", "abs(x - 1/3)", "0"])
+def test_a_relative_tolerance_alone_cannot_hold_at_a_zero(text):
+    with pytest.raises(ApproximationError, match="Give tol as well") as caught:
+        ogive.approximate(text, (-1, 2), rtol=1e-3, probes=1000)
+    assert caught.value.cause == "zero"
+
+
+def test_a_logarithmic_axis_saves_units_over_decades():
+    found = ogive.approximate(np.log, (1e-6, 1e6), tol=1e-4, xscale="log")
+    x = np.geomspace(1e-6, 1e6, 100_001)
+    assert abs(found(x) - np.log(x)).max() <= 1e-4 and found.network.units == 1
+
+
+def test_a_monotone_formula_never_turns():
+    def ramp(x):
+        return -np.clip(x, 0, 1)
+
+    found = ogive.approximate(ramp, (-1, 2), tol=5e-3, monotone="decreasing")
+    assert true_error(found, ramp) <= 5e-3
+    assert (found.network.derivative()(np.linspace(-50, 50, 100_001)) <= 0).all()
+    with pytest.raises(ApproximationError, match=r"against monotone by 1 after x = 1\.57"):
+        ogive.approximate(np.sin, (0, np.pi), tol=0.1, monotone="increasing")
 
 
 def test_the_default_is_a_millionth_of_the_range():
@@ -211,6 +293,11 @@ def test_the_fit_in_the_error_is_a_good_one(function, tol, error):
         ({"domain": (1, 1 + 1e-15)}, ValueError, "cannot resolve"),
         ({"tol": 0}, ValueError, "positive"),
         ({"tol": np.nan}, ValueError, "tol must be finite"),
+        ({"rtol": 5}, ValueError, "share below 1"),
+        ({"dtype": "float"}, ValueError, '"float64" or "float32"'),
+        ({"xscale": "log"}, ValueError, "domain above 0"),
+        ({"xscale": "ln"}, ValueError, '"linear" or "log"'),
+        ({"monotone": True}, ValueError, "increasing"),
         ({"units": 2.5}, TypeError, "whole number"),
         ({"units": 151}, ValueError, "at most 150"),
         ({"probes": 1}, ValueError, "at least 2"),

@@ -181,7 +181,7 @@ def explain(outcome: Outcome, subject: str, complaint: Exception | None = None) 
     else:
         x = show_x(flaw.x)
     error = f"{outcome.error:.3g}"
-    if demand.tolerance.rtol:
+    if demand.tolerance.rtol and demand.amount:
         error = f"{outcome.error / demand.amount:.3g} times that"
     return _REASONS[flaw.cause].format(
         subject=subject,

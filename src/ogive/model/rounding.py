@@ -65,7 +65,7 @@ def _span(network: SigmoidSum) -> tuple[Array, Array]:
         return low, high
     ends = [-np.inf, np.inf] if network.domain is None else network.axis.to_u(network.domain)
     if np.isfinite(ends).all():
-        return ends[0], ends[1]
+        return np.asarray(ends[0]), np.asarray(ends[1])
     weight, bias = (each[network.weight != 0] for each in network.centred[:2])
     steps = np.append((np.array([[-8], [8]]) - bias) / weight, [] if len(weight) else [-1, 1])
     return np.clip(steps.min(), *ends), np.clip(steps.max(), *ends)
@@ -75,7 +75,9 @@ def telling_points(network: SigmoidSum) -> Array:
     """Values of u that show how large rounding gets: all over the domain, and on every step."""
     low, high = _span(network)
     if network.inputs > 1:  # The arcsine law favours the faces and corners.
-        return np.asarray(low + (high - low) * np.random.default_rng(0).beta(0.5, 0.5, (2000, len(low))))
+        return np.asarray(
+            low + (high - low) * np.random.default_rng(0).beta(0.5, 0.5, (2000, len(low)))
+        )
     weight, bias = (each[network.weight != 0] for each in network.centred[:2])
     steps = (np.arange(-4, 5)[:, None] - bias) / weight
     return np.append(np.linspace(low, high, 1001), steps.clip(low, high))
@@ -115,6 +117,8 @@ def arithmetic_error(
     u_error = roundoff * size * (network.origin != 0)
     if network.axis.scale == "log":
         u_error += library * (size + abs(network.origin))
+    if network.axis.knee:  # The argument of that logarithm takes several operations.
+        u_error += np.sign(network.axis.knee) * (library * size + 6 * roundoff)
 
     z, reach = (low + high) / 2 @ weight.T + bias, (high - low) / 2 @ abs(weight.T)
     z_error = roundoff * (inputs * size @ abs(weight.T) + abs(z) + reach) + tiny
@@ -124,12 +128,17 @@ def arithmetic_error(
     error = (steepest * (z_error + library) + 3 * roundoff * most + tiny) @ abs(height)
     if u_error.any():  # All units see the same wrong u, so here their slopes cancel.
         flattest, rates = 0.5 / (1 + np.cosh(abs(z) + reach)), height[:, None] * weight
-        rate = abs((steepest + flattest) / 2 @ rates + slope) + (steepest - flattest) / 2 @ abs(rates)
+        rate = abs((steepest + flattest) / 2 @ rates + slope) + (steepest - flattest) / 2 @ abs(
+            rates
+        )
         error += (rate * u_error).sum(axis=1)
 
     line = size @ abs(slope)
     centres = np.cumsum((most + least) / 2 * height, axis=1) + ((low + high) / 2 @ slope)[:, None]
-    radii = np.cumsum((most - least) / 2 * abs(height), axis=1) + ((high - low) / 2 @ abs(slope))[:, None]
+    radii = (
+        np.cumsum((most - least) / 2 * abs(height), axis=1)
+        + ((high - low) / 2 @ abs(slope))[:, None]
+    )
     last = abs(centres[:, -1] + offset) + radii[:, -1] if network.units else line + abs(offset)
     sums = (abs(centres) + radii).sum(axis=1) + inputs * line + last
     return np.asarray(_SECOND_ORDER * (error + roundoff * sums) + 2 * (network.units + 1) * tiny)

@@ -21,7 +21,7 @@ class Continuum(Curve):
     def __init__(self, proxy: Proxy, constraints: Constraints) -> None:
         target = proxy.target
         x, y = target.finite()
-        telling = [0, y.argmin(), y.argmax(), -1]
+        telling = np.array([0, y.argmin(), y.argmax(), -1])
         samples = replace(target.samples(2), u=target.axis.to_u(x[telling]), y=y[telling])
         super().__init__(samples, constraints, proxy.demand)
         self.proxy, self.waves = proxy, proxy.detail.sum() / 2

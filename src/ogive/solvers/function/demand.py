@@ -28,7 +28,7 @@ class Demand(NamedTuple):
         return float(self.tolerance.at(self.peak))
 
     def weight(self, y: Array) -> Array:
-        if not self.tolerance.rtol:
+        if not (self.tolerance.rtol and self.amount):
             return np.ones(np.shape(y))
         return np.asarray(self.amount / np.maximum(self.tolerance.at(y), self.amount / _HEAVIEST))
 
@@ -49,7 +49,7 @@ class Cause(enum.StrEnum):
 
 
 class Flaw(NamedTuple):
-    """What keeps a network from following its curve: the kind, the error that it makes, and where."""
+    """What keeps a network from following its curve: its kind, its size and its place."""
 
     cause: Cause
     error: float

@@ -41,7 +41,7 @@ class _Size(NamedTuple):
     problem: Problem
     beam: Beam
     error: float  # What to expect of the first once it is evened out.
-    rounding: float  # The part of that which is due to rounding, in float32 or under a relative tolerance.
+    rounding: float  # Its part in that, in float32 or under a relative tolerance.
 
 
 def fewest(curve: Curve, tolerance: float) -> Trial:
@@ -63,11 +63,12 @@ def fewest(curve: Curve, tolerance: float) -> Trial:
 def closest(curve: Curve, units: int, tolerance: float = math.inf) -> Trial:
     """The network of this size with the least largest error found."""
     trials = []
-    for problem, beam, error, rounding in _growth(curve, units, None):
-        if error < FINEST:
-            return _padded(curve, level(curve, beam[0]), units)
-        if rounding > error / 10:  # Further units may add more rounding than they take away.
-            trials.append(_padded(curve, level(curve, beam[0]), units))
+    for size in _growth(curve, units, None):
+        if size.error < FINEST:
+            return _padded(curve, level(curve, size.beam[0]), units)
+        if size.rounding > size.error / 10:  # Further units may add more than they take away.
+            trials.append(_padded(curve, level(curve, size.beam[0]), units))
+    problem, beam, *_ = size
     if units:
         larger = Search(problem).grow(beam, units + 1, 1, _breadth(units, None)[1])[0]
         beam = _rearranged(problem, [*beam, _shrunk(problem, descend(problem, larger, _STEADY))])

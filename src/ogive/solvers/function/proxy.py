@@ -83,7 +83,7 @@ class Proxy:
                 if flaw.error == math.inf or self._is_fatal(flaw.error):
                     return done + pending, flaw
             else:
-                cut = float(self.target.between(low, high, _CUT))
+                cut = float(self.target.between(low, high, np.array(_CUT)))
                 for ends in (low, cut), (cut, high):
                     half = self._panel(*ends, halvings + 1)
                     if half.error <= self._enough(half.halvings):
@@ -120,12 +120,20 @@ class Proxy:
             if error <= self._enough(halvings) or error == math.inf:
                 break
         # A panel that cannot be split is the last word, so its error must be known in full.
-        enough = sys.float_info.max if self._is_narrowest(low, high, halvings) else self._enough(halvings)
+        enough = (
+            sys.float_info.max
+            if self._is_narrowest(low, high, halvings)
+            else self._enough(halvings)
+        )
         if error <= enough:
             x, miss = self._misses(series, low, high, self.target.known(low, high)[0])
-            if self._flat < max(error, abs(miss).max()) <= enough:
+            # Closing in on a 0/0 would find only lost digits.
+            is_whole = np.isfinite(self.target.known(low, high)[1]).all()
+            if is_whole and self._flat < max(error, abs(miss).max()) <= enough:
                 is_kinked = halvings >= _KINK_HALVINGS
-                self._close_in(series, low, high, self.target.between(low, high, _NODES) if is_kinked else x)
+                self._close_in(
+                    series, low, high, self.target.between(low, high, _NODES) if is_kinked else x
+                )
                 miss = self._misses(series, low, high, self.target.known(low, high)[0])[1]
             is_broken = _is_broken(self.target.known(low, high)[1]).any()
             error = math.inf if is_broken else max(error, abs(miss).max())
@@ -238,4 +246,7 @@ def _clenshaw(series: Array, rows: Rows, local: Array, values: Array, later: Arr
     for k in range(series.shape[1] - 1, -1, -1):
         factor = 2.0 if k else 1.0
         for i in range(len(local)):
-            values[i], later[i] = series[rows[i], k] + factor * local[i] * values[i] - later[i], values[i]
+            values[i], later[i] = (
+                series[rows[i], k] + factor * local[i] * values[i] - later[i],
+                values[i],
+            )

@@ -64,8 +64,8 @@ def solve_function(
     """Search on a stand-in for a function that has been probed, and check on the function."""
     for attempt in range(1, _MOST_ATTEMPTS + 1):
         demand = _demand(target, tolerance, units)
-        if flaw := contradiction(demand, constraints.direction, *target.finite()):
-            return _least_squares(target, demand, constraints, flaw)
+        if obstacle := contradiction(demand, constraints.direction, *target.finite()):
+            return _least_squares(target, demand, constraints, obstacle)
         proxy = _proxy(target, tolerance, units)
         demand, flaw = proxy.demand, proxy.flaw
         is_hopeless = 0 < 0.7 * demand.amount < flaw.error
@@ -98,7 +98,9 @@ def _demand(target: Target, tolerance: Tolerance, units: int | None) -> Demand:
     if units is None and not tolerance.is_given:
         least = _USUAL_ULPS * float(np.finfo(tolerance.dtype).eps) * target.peak
         usual = _USUAL_SHARE[tolerance.dtype] * target.range
-        tolerance = tolerance._replace(tol=max(usual, least, float(np.finfo(tolerance.dtype).tiny) * 1e3))
+        tolerance = tolerance._replace(
+            tol=max(usual, least, float(np.finfo(tolerance.dtype).tiny) * 1e3)
+        )
     return Demand(tolerance, target.peak, units)
 
 
@@ -133,10 +135,8 @@ def _verified(curve: Continuum, best: Trial) -> float:
 
 def _shortfall(curve: Curve, best: Trial) -> Cause:
     """Whether the precision or the size keeps the best network from the tolerance."""
-    is_limited = curve.rounding_error(best.candidate.point) > curve.demand.amount / curve.frame.scale / 2
-    is_finest = curve.demand.amount < max(1e-13 * curve.frame.scale, 2e-14 * curve.demand.peak)
-    is_near = curve.demand.units is None or best.error < 1000 * FINEST or curve.is_single
-    return Cause.ROUNDING if is_near and (is_limited or is_finest) else Cause.SIZE
+    rounding = max(curve.rounding_error(best.candidate.point), 100 * FINEST)
+    return Cause.ROUNDING if best.error < 10 * rounding else Cause.SIZE
 
 
 def _least_squares(target: Target, demand: Demand, constraints: Constraints, flaw: Flaw) -> Outcome:

@@ -32,7 +32,9 @@ class Table(Curve):
         x, scatter = self.frame.samples.axis.to_x(u), spread * weight * self.frame.scale
         flaw = contradiction(self.demand, self.constraints.direction, x, y)
         if flaw is None and scatter.max() > self.demand.amount:
-            return Flaw(Cause.SCATTER, 2 * np.asarray(spread)[scatter.argmax()], x[scatter.argmax()])
+            return Flaw(
+                Cause.SCATTER, 2 * np.asarray(spread)[scatter.argmax()], x[scatter.argmax()]
+            )
         return flaw
 
     def points(self, near: Array, units: int) -> Points:

@@ -68,7 +68,7 @@ class Target:
         """A few units in the last place of the largest value."""
         return 2e-15 * self.peak
 
-    def between(self, low: float, high: float, shares: Array | float) -> Array:
+    def between(self, low: float, high: float, shares: Array) -> Array:
         """The x that lie these shares of the way from low to high, along the axis."""
         if self.axis.scale == "log":
             x = low * np.exp(shares * (math.log(high) - math.log(low)))

@@ -14,7 +14,14 @@ from ogive.compiled.lanes import load, spread, store, total
 from ogive.compiled.sigmoid import sigmoid_slope, unit_value
 from ogive.solvers.curves import ROOT_WEIGHT, U
 from ogive.solvers.layout import LOWER, UPPER
-from ogive.solvers.single.kernels.projection import PENALTY, Model, is_held, project, weighted_square, write_residual
+from ogive.solvers.single.kernels.projection import (
+    PENALTY,
+    Model,
+    is_held,
+    project,
+    weighted_square,
+    write_residual,
+)
 from ogive.solvers.single.kernels.qr import System, dot, factor, reflect, reflect_four
 
 SPARE_COLUMNS = 5

@@ -46,7 +46,9 @@ def project(model: Model, system: System, point: Array, ridge: float) -> float:
     for j in range(count):
         point[j] = min(max(point[j], box[LOWER, j]), box[UPPER, j])
         linear[_HELD, j] = point[j] == box[LOWER, j] or point[j] == box[UPPER, j]
-        size = math.sqrt(weighted_square(model, j) / samples.shape[1]) if model.weighs_terms else 1.0
+        size = (
+            math.sqrt(weighted_square(model, j) / samples.shape[1]) if model.weighs_terms else 1.0
+        )
         system.ridge[j] = linear[PENALTY, j] = ridge * size if j >= layout.terms else 0.0
     loss, releases = 0.0, 0
     while True:
