@@ -18,7 +18,8 @@ import ogive
 from ogive.fitting.constructions import polynomial_biases
 from ogive.model.calculus import sigmoid_derivative
 from ogive.pictures.canvas import new_figure, save_figure, style
-from ogive.pictures.colours import ACCENT, CURVE, UNIT_COLOURS
+from ogive.pictures.colours import ACCENT, CURVE
+from ogive.pictures.learning import draw_distances
 
 X = np.random.RandomState(1).randn(10_000)
 BIASES = [0, math.log(2 - math.sqrt(3))]
@@ -111,20 +112,6 @@ def draw_biases():
     return figure
 
 
-def draw_errors(networks):
-    x, figure = np.linspace(3 * X.min(), 3 * X.max(), 1500), new_figure(8, 3.6)
-    ax = figure.subplots()
-    ax.axvspan(X.min(), X.max(), color="0.93", label="data's range")
-    for (stage, name), network in networks.items():
-        colour = UNIT_COLOURS[0] if name == "frozen" else CURVE
-        error = np.maximum(abs(network(x) - parabola(x)), 1e-11)
-        line = "--" if stage == "article" else "-"
-        ax.semilogy(x, error, line, color=colour, linewidth=1.2, label=f"{stage}, {name}")
-    figure.legend(frameon=False, fontsize="small", loc="outside right center")
-    style(ax, "x", "distance from 3x² + 2x + 1")
-    return figure
-
-
 def build_without_training():
     coefficients, x = [1, -2, 0, 3, 0, -1], np.linspace(-2, 2, 100_001)
     for tol in 1e-3, 1e-8, 1e-12:
@@ -153,7 +140,9 @@ def main(folder):
     build_without_training()
 
     save_figure(draw_biases(), folder / "polynomial-biases.png")
-    save_figure(draw_errors(networks), folder / "polynomial-errors.png")
+    labelled = {", ".join(key): network for key, network in networks.items()}
+    errors = draw_distances(labelled, parabola, X, new_figure(8, 3.8).subplots())
+    save_figure(errors, folder / "polynomial-errors.png")
     for (stage, name), explanation in explanations.items():
         save_figure(explanation.plot(), folder / f"polynomial-{stage}-{name}.png")
     print(f"\nThe figures are in {folder}")

@@ -70,6 +70,10 @@ def draw_sizes(fits):
     for ax, target in zip(figure.subplots(2, 2).flat, TARGETS, strict=True):
         draw_curves({f"{n} units": fits[target, n]["gradient descent"] for n in SIZES}, ax)
         ax.set(title=target, xlabel="", ylabel="")
+        ax.get_legend().remove()
+    figure.legend(
+        *ax.get_legend_handles_labels(), loc="outside upper center", ncols=5, frameon=False
+    )
     return figure
 
 

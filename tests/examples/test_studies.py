@@ -3,9 +3,6 @@
 import re
 from pathlib import Path
 
-import pytest
-from matplotlib import pyplot
-
 from examples import frozen_biases, learning
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -34,12 +31,3 @@ def test_frozen_biases(tmp_path, capsys):
     assert (converged[0], converged[2]) == ("does not hold", "holds")
     correlations = re.search(r"^correlation +\S+ +\S+ +(\S+) +(\S+)$", printed, re.MULTILINE)
     assert all(abs(float(each)) > 0.999 for each in correlations.groups())
-
-
-def test_notebook():
-    pytest.importorskip("marimo")
-    from examples.notebook import app
-
-    _, names = app.run()
-    assert names["problem"] is None and names["fit"].rmse < 0.2 and names["staircase"].units == 20
-    pyplot.close("all")

@@ -30,11 +30,20 @@ def test_the_animation_has_a_frame_for_each_snapshot(solver, tmp_path):
 
 def test_a_snapshot_shows_the_network_of_its_step():
     fit = ogive.fit(X, Y, 3, solver=ogive.Adam(0.05, 100))
-    left, right = draw_snapshot(fit, 20).axes
-    x, y = left.lines[-1].get_data()
-    assert_allclose(y, fit.history.networks[20](x))
+    curve, units, right = draw_snapshot(fit, 20).axes
+    x, y = curve.lines[-1].get_data()
+    network = fit.history.networks[20]
+    assert_allclose(y, network(x))
+    assert_allclose(sum(line.get_ydata() for line in units.lines) + network.offset, y, atol=1e-14)
     step = fit.history.steps[20]
     assert_allclose(right.lines[-1].get_xydata(), [[step, fit.history.loss[step]]])
+
+
+def test_the_first_curve_is_in_view():
+    fit = ogive.fit(X, Y, solver=ogive.Adam(0.1, 300), start=ogive.Network([1, 2], [0, 1], [9, 7]))
+    ax = draw_snapshot(fit, 0).axes[0]
+    (low, high), shown = ax.get_ylim(), np.append(ax.lines[-1].get_ydata(), Y)
+    assert low < shown.min() < -0.9 and 13 < shown.max() < high
 
 
 def test_a_long_loss_is_thinned_but_keeps_its_ends():

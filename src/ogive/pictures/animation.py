@@ -2,47 +2,129 @@
 
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.gridspec import SubplotSpec
 from PIL import Image
 
 from ogive.files.atomic import replacing
+from ogive.model.arrays import Array
 from ogive.pictures.canvas import new_figure
 from ogive.pictures.colours import ACCENT, CURVE
-from ogive.pictures.learning import course_of, draw_backdrop, draw_losses
+from ogive.pictures.learning import (
+    contributions,
+    course_of,
+    draw_backdrop,
+    draw_losses,
+    draw_units,
+    legend_above,
+)
 from ogive.results.fit import FitResult
 
-_SIZE = 8.0, 3.2
+_PANEL = 4.2, 4.2
 _FRAME_MS, _LAST_FRAME_MS = 110, 2000
 
 
-class _Scene:
-    """The curve over the data, beside the loss. Only three artists change between snapshots."""
+class CurvePanel:
+    """The network over the data and, below, what each unit contributes. The view follows them."""
 
-    def __init__(self, fit: FitResult, figure: Figure) -> None:
+    def __init__(self, fit: FitResult, figure: Figure, place: SubplotSpec) -> None:
         samples, self.history = course_of(fit)
-        left, right = figure.subplots(1, 2, width_ratios=[3, 2])
-        self.x = draw_backdrop(left, samples)
-        draw_losses({"loss": fit}, right)
-        (self.curve,) = left.plot(self.x, fit(self.x), color=CURVE, linewidth=2)
-        (self.dot,) = right.plot([], [], "o", color=ACCENT)
-        self.title = left.set_title("step", fontsize="medium", loc="left")
-        self.moving = self.curve, self.dot, self.title
+        rows = place.subgridspec(2, 1, height_ratios=[3, 2], hspace=0.08)
+        self.top = figure.add_subplot(rows[0])
+        self.bottom = figure.add_subplot(rows[1], sharex=self.top)
+        self.x = draw_backdrop(self.top, samples)
+        self.view_of_data = self.top.get_ylim()
+        (self.curve,) = self.top.plot(self.x, fit(self.x), c=CURVE, linewidth=2, label="network")
+        self.units = draw_units(self.bottom, fit.network, self.x)
+        self.top.set_xlabel("")
+        self.top.tick_params(labelbottom=False)
+        legend_above(self.top)
+        for ax in self.top, self.bottom:
+            ax.ticklabel_format(axis="y", scilimits=(-2, 4))
+        self.moving: list[Any] = [self.top, self.bottom]
+
+    def show(self, snapshot: int) -> None:
+        network = self.history.networks[snapshot]
+        values, parts = network(self.x), contributions(network, self.x)
+        self.curve.set_ydata(values)
+        for k, line in enumerate(self.units):  # The default solver may start with fewer units.
+            line.set_ydata(parts[k] if k < len(parts) else np.nan * values)
+        self.top.set_ylim(_view(values, *self.view_of_data))
+        self.bottom.set_ylim(_view(parts, 0.0, 0.0))
+
+
+def _view(values: Array, low: float, high: float) -> tuple[float, float]:
+    """From `low` to `high`, or as much further as the values need."""
+    least, most = values.min(initial=high), values.max(initial=low)
+    margin = 0.05 * (max(most, high) - min(least, low)) or 1.0
+    return min(low, least - margin), max(high, most + margin)
+
+
+class LossPanel:
+    """The loss of every step, with a dot at the one shown."""
+
+    def __init__(self, fit: FitResult, figure: Figure, place: SubplotSpec) -> None:
+        self.history, ax = course_of(fit)[1], figure.add_subplot(place)
+        draw_losses({"loss": fit}, ax)
+        (self.dot,) = ax.plot([], [], "o", color=ACCENT, clip_on=False)
+        self.title = ax.set_title("", fontsize="medium", loc="right")
+        self.moving: list[Any] = [self.dot, self.title]
 
     def show(self, snapshot: int) -> None:
         step = self.history.steps[snapshot]
         loss = self.history.loss[step]
-        self.curve.set_ydata(self.history.networks[snapshot](self.x))
         self.dot.set_data([step], [loss])
         self.title.set_text(f"step {step:,}: loss {loss:.3g}")
 
 
+Panel = CurvePanel | LossPanel
+
+
+class Film:
+    """Frames of some panels. What stands still is drawn once, which makes a frame far quicker."""
+
+    def __init__(self, fit: FitResult, *kinds: type[Panel], dpi: int = 90) -> None:
+        self.figure = Figure((_PANEL[0] * len(kinds), _PANEL[1]), dpi=dpi)
+        FigureCanvasAgg(self.figure)
+        self.canvas: Any = self.figure.canvas
+        self.panels = _lay_out(fit, self.figure, *kinds)
+        self.moving = [artist for panel in self.panels for artist in panel.moving]
+        for artist in self.moving:
+            artist.set_animated(True)
+        self.canvas.draw()
+        self.background = self.canvas.copy_from_bbox(self.figure.bbox)
+
+    def frame(self, snapshot: int) -> Image.Image:
+        self.canvas.restore_region(self.background)
+        for panel in self.panels:
+            panel.show(snapshot)
+        for artist in self.moving:
+            self.figure.draw_artist(artist)
+        return Image.fromarray(np.asarray(self.canvas.buffer_rgba())).convert("RGB")
+
+
+def _lay_out(fit: FitResult, figure: Figure, *kinds: type[Panel]) -> list[Panel]:
+    """Side by side, with margins that are fixed, since the labels change from frame to frame."""
+    count = len(kinds)
+    places = (
+        figure.add_gridspec(
+            left=(k + 0.19) / count, right=(k + 0.96) / count, bottom=0.11, top=0.91
+        )[0]
+        for k in range(count)
+    )
+    return [kind(fit, figure, place) for kind, place in zip(kinds, places, strict=True)]
+
+
 def draw_snapshot(fit: FitResult, snapshot: int = -1) -> Figure:
-    """The network `fit.history.networks[snapshot]`, and its place on the curve of the loss."""
-    figure = new_figure(*_SIZE)
-    _Scene(fit, figure).show(snapshot)
+    """The network `fit.history.networks[snapshot]`, its units, and its place on the loss."""
+    figure = new_figure(2 * _PANEL[0], _PANEL[1])
+    figure.set_layout_engine("none")
+    for panel in _lay_out(fit, figure, CurvePanel, LossPanel):
+        panel.show(snapshot)
     return figure
 
 
@@ -50,20 +132,8 @@ def save_animation(fit: FitResult, path: str | PathLike[str]) -> None:
     """Write a GIF with a frame for each snapshot of a fit's history."""
     if Path(path).suffix.lower() != ".gif":
         raise ValueError(f"{path}: an animation's name must end in .gif")
-    figure = Figure(_SIZE, dpi=90, layout="constrained")
-    canvas, scene = FigureCanvasAgg(figure), _Scene(fit, figure)
-    # What stands still is drawn once, which is many times quicker than a figure for each frame.
-    for artist in scene.moving:
-        artist.set_animated(True)
-    canvas.draw()  # type: ignore[no-untyped-call]
-    background, frames = canvas.copy_from_bbox(figure.bbox), []  # type: ignore[no-untyped-call]
-    for snapshot in range(len(scene.history.steps)):
-        canvas.restore_region(background)  # type: ignore[no-untyped-call]
-        scene.show(snapshot)
-        for artist in scene.moving:
-            figure.draw_artist(artist)
-        pixels = np.asarray(canvas.buffer_rgba())  # type: ignore[no-untyped-call]
-        frames.append(Image.fromarray(pixels).convert("RGB"))
+    film = Film(fit, CurvePanel, LossPanel)
+    frames = [film.frame(snapshot) for snapshot in range(len(course_of(fit)[1].steps))]
     # With one palette for all frames, each stores only what has changed.
     palette = frames[-1].quantize(128, Image.Quantize.MAXCOVERAGE)
     first, *others = (each.quantize(palette=palette, dither=Image.Dither.NONE) for each in frames)
