@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from os import PathLike
-from typing import Any
+from typing import Any, Self
 
 from numpy.polynomial import Polynomial
 from numpy.typing import ArrayLike, NDArray
 
 from ogive.analysis.polynomial import Terms, read_polynomial
 from ogive.files.document import save_network
+from ogive.foreign.pytorch import read_module
 from ogive.formulas.export import export
 from ogive.model import calculus, integrals
 from ogive.model.arrays import Array
@@ -31,6 +32,21 @@ class Network(SigmoidSum):
     """
 
     __slots__ = ()
+
+    @classmethod
+    def from_sklearn(cls, model: Any) -> Self:
+        """The same function as a fitted `MLPRegressor` with one layer of logistic or tanh units.
+
+        It may end a pipeline of scalers, and lie in a `TransformedTargetRegressor` that scales y.
+        """
+        from ogive.foreign.scikit import read_estimator  # It needs an extra.
+
+        return cls.on_axis(*read_estimator(model))
+
+    @classmethod
+    def from_torch(cls, module: Any) -> Self:
+        """The same function as a PyTorch module of Linear, sigmoid or tanh, and Linear."""
+        return cls.on_axis(*read_module(module))
 
     def derivative(self, nu: int = 1) -> Callable[[ArrayLike], Array]:
         """The exact derivative of order `nu`, as a function of x."""
@@ -73,7 +89,7 @@ class Network(SigmoidSum):
         return certify(self, expression, domain)
 
     def export(self, format: str, *, name: str = "f") -> str | bytes:
-        """The formula as "python", "c", "excel", "latex" or "tanh" text, or as "onnx" bytes."""
+        """The formula for "python", "c", "excel", "latex", "tanh", "torch", "matlab" or "onnx"."""
         return export(self, format, name=name)
 
     def save(self, path: str | PathLike[str]) -> None:

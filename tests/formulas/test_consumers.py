@@ -13,6 +13,8 @@ from numpy.testing import assert_allclose
 
 from ogive import Network
 from ogive.formulas.c_names import is_taken_in_c
+from ogive.model.axis import Axis
+from ogive.model.sigmoid_sum import Parameters
 from tests.sample_networks import NETWORKS, ONE_INPUT, as_numbers, points, rounding
 
 pytestmark = pytest.mark.consumers
@@ -68,6 +70,45 @@ def test_onnxruntime(name):
     session = runtime.InferenceSession(graph)
     check(name, session.run(["y"], {"x": rows(name)})[0][:, 0])
     assert ("Valid for" in session.get_modelmeta().description) == (network.domain is not None)
+
+
+@pytest.fixture
+def named():
+    """With a logarithm, and names that would end a string or a comment."""
+    axis = Axis(origin=(0.0, 2.0), knee=(0.0, 0.1), names=('a"""\n1/0', "b'\n%}\nquit(3)"))
+    return Network.on_axis(axis, Parameters([[1, -2], [0.5, 0.3]], [0.1, -1], [2, -3], 0.5))
+
+
+def test_pytorch(named):
+    torch = pytest.importorskip("torch")
+
+    def module(network):
+        exec(network.export("torch", name="Model"), names := {})
+        return names["Model"]()
+
+    for name, (network, x, _) in CASES.items():
+        check(name, module(network)(torch.tensor(as_numbers(network, x))).detach())
+    x, model = torch.tensor([[0.3, 40.0], [-1.0, -0.02]], requires_grad=True), module(named)
+    assert_allclose(model(x).detach(), named(x.detach().numpy()), rtol=1e-14)
+    model(x).sum().backward()
+    assert_allclose(x.grad, named.gradient(x.detach().numpy()), rtol=1e-6)
+    assert model.names == list(named.names) and model.offset.grad == 2
+
+
+def test_octave(named, tmp_path):
+    cases = {name: (CASES[name][0], rows(name)) for name in CASES}
+    cases["named"] = named, np.array([[0.3, 40.0], [-1.0, -0.02]])
+    script = ""
+    for k, (network, x) in enumerate(cases.values()):
+        (tmp_path / f"f{k}.m").write_text(network.export("matlab", name=f"f{k}"))
+        np.savetxt(tmp_path / f"x{k}", x)
+        script += f"y = f{k}(load('x{k}')); save -ascii -double y{k} y\n"
+    (tmp_path / "every.m").write_text(script + "assert(size(f0(ones(2, 3))), [2, 3])")
+    run("octave-cli", "--no-history", "--norc", "every.m", folder=tmp_path)
+    *values, of_named = (np.loadtxt(tmp_path / f"y{k}") for k in range(len(cases)))
+    for name, each in zip(CASES, values, strict=True):
+        check(name, each)
+    assert_allclose(of_named, named(cases["named"][1]), rtol=1e-14)
 
 
 def test_no_function_of_the_c_library_can_be_exported(tmp_path):

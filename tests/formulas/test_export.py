@@ -98,5 +98,7 @@ def test_unsafe_names_are_refused(format, name):
 
 
 def test_an_unknown_format_lists_the_known_ones():
-    with pytest.raises(ValueError, match="python, c, excel, latex, tanh, onnx, not 'rust'"):
+    with pytest.raises(
+        ValueError, match="python, c, excel, latex, tanh, onnx, torch, matlab, not 'rust'"
+    ):
         NETWORKS["plain"].export("rust")

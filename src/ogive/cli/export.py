@@ -8,7 +8,14 @@ import click
 from ogive.cli import common
 from ogive.formulas.export import FORMATS
 
-_SUFFIXES = {".py": "python", ".c": "c", ".h": "c", ".tex": "latex", ".onnx": "onnx"}
+_SUFFIXES = {
+    ".py": "python",
+    ".c": "c",
+    ".h": "c",
+    ".tex": "latex",
+    ".onnx": "onnx",
+    ".m": "matlab",
+}
 
 
 @click.command("export")
@@ -19,9 +26,9 @@ _SUFFIXES = {".py": "python", ".c": "c", ".h": "c", ".tex": "latex", ".onnx": "o
     type=click.Choice(FORMATS, case_sensitive=False),
     help="[default: by the suffix of --output]",
 )
-@click.option("--name", default="f", show_default=True, help="The name of the function.")
+@click.option("--name", help="The name of the function. [default: f, or that of a MATLAB file]")
 @click.option("-o", "--output", metavar="FILE", help="Write to a file instead of printing.")
-def command(model: str, format: str | None, name: str, output: str | None) -> None:
+def command(model: str, format: str | None, name: str | None, output: str | None) -> None:
     """Write a saved model's formula for another program.
 
     The format tanh is for PyBaMM and BPX, and excel is one cell's formula of A1.
@@ -44,6 +51,8 @@ def command(model: str, format: str | None, name: str, output: str | None) -> No
         raise ValueError("ONNX is binary; give a file, like: --output model.onnx")
     common.check_outputs([model], output)
     network = getattr(loaded := load(model), "network", loaded)
+    if name is None:  # MATLAB calls a function by the name of its file.
+        name = Path(output).stem if output and format == "matlab" else "f"
     result = network.export(format, name=name)
     content = result if isinstance(result, bytes) else f"{result.rstrip()}\n".encode()
     if output:

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from ogive.model.sigmoid_sum import SigmoidSum
 
-FORMATS = ("python", "c", "excel", "latex", "tanh", "onnx")
+FORMATS = ("python", "c", "excel", "latex", "tanh", "onnx", "torch", "matlab")
 
 
 def export(network: "SigmoidSum", format: str, *, name: str = "f") -> str | bytes:
     """The network as text in one of `FORMATS`, or as bytes for "onnx"."""
     # The command reads FORMATS for its help, which must not wait for Numba.
-    from ogive.formulas import graph, one_line, source
+    from ogive.formulas import graph, matrices, one_line, source
     from ogive.formulas.description import Formula
 
     if format not in FORMATS:
@@ -26,4 +26,5 @@ def export(network: "SigmoidSum", format: str, *, name: str = "f") -> str | byte
     if format in ("excel", "tanh"):  # A cell or an expression has no name.
         return (one_line.excel if format == "excel" else one_line.tanh)(formula)
     named = {"python": source.python, "c": source.c, "latex": one_line.latex}
+    named |= {"torch": matrices.torch, "matlab": matrices.matlab}
     return named[format](formula, name) if format in named else graph.onnx(formula, name)

@@ -89,22 +89,22 @@ class Film:
 
     def __init__(self, fit: FitResult, *kinds: type[Panel], dpi: int = 90) -> None:
         self.figure = Figure((_PANEL[0] * len(kinds), _PANEL[1]), dpi=dpi)
-        FigureCanvasAgg(self.figure)
-        self.canvas: Any = self.figure.canvas
+        self.canvas = FigureCanvasAgg(self.figure)
         self.panels = _lay_out(fit, self.figure, *kinds)
         self.moving = [artist for panel in self.panels for artist in panel.moving]
         for artist in self.moving:
             artist.set_animated(True)
-        self.canvas.draw()
-        self.background = self.canvas.copy_from_bbox(self.figure.bbox)
+        self.canvas.draw()  # type: ignore[no-untyped-call]
+        self.still = self.canvas.copy_from_bbox(self.figure.bbox)  # type: ignore[no-untyped-call]
 
     def frame(self, snapshot: int) -> Image.Image:
-        self.canvas.restore_region(self.background)
+        self.canvas.restore_region(self.still)  # type: ignore[no-untyped-call]
         for panel in self.panels:
             panel.show(snapshot)
         for artist in self.moving:
             self.figure.draw_artist(artist)
-        return Image.fromarray(np.asarray(self.canvas.buffer_rgba())).convert("RGB")
+        pixels = np.asarray(self.canvas.buffer_rgba())  # type: ignore[no-untyped-call]
+        return Image.fromarray(pixels).convert("RGB")
 
 
 def _lay_out(fit: FitResult, figure: Figure, *kinds: type[Panel]) -> list[Panel]:
