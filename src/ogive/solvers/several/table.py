@@ -115,6 +115,13 @@ class Table:
             add_product(scale, jacobian.T, 1.0, gram, trans=1, lower=1, overwrite_c=1)
         return gram.astype(float, copy=False)
 
+    def jacobian(self, point: Array, u: Array) -> Array:
+        """Jᵀ at other points, which have a row each."""
+        x, out = aligned_zeros(1 + self.inputs, padded(len(u))), aligned_zeros(len(point), padded(len(u)))
+        x[0], x[1:, : len(u)] = 1.0, self.standardised(u).T
+        write_jacobian(self.layout(point), point, x, x[0], 0, out)
+        return out[:, : len(u)]
+
     def loss(self, squares: float) -> float:
         """Half the mean squared residual, in the user's units."""
         return float(squares / self.count * self.scale**2 / 2)

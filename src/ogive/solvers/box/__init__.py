@@ -1,0 +1,1 @@
+"""Approximating a function of several inputs over a box."""
