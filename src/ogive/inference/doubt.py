@@ -6,7 +6,6 @@ from ogive.inference.uncertainty import NoiseLaw
 from ogive.model.arrays import Array
 from ogive.model.sigmoid_sum import SigmoidSum
 from ogive.solvers.several.condense import Goal, condense
-from ogive.solvers.several.design import MARGIN
 from ogive.solvers.several.process.committee import Committee
 from ogive.solvers.several.surrogate import Probe
 from ogive.solvers.several.table import Table
@@ -38,7 +37,7 @@ def doubt_network(
     # A smooth logarithm gives the geometric mean of what varies quickly, and bands need the RMS.
     smooth = SigmoidSum.on_axis(table.axis, parameters)(probe.x)
     lift = np.log(np.mean(np.exp(2 * (logs - smooth)))) / 2
-    low, high = design.in_x(np.tile([-MARGIN, 1 + MARGIN], (network.inputs, 1)))
+    low, high = design.in_x(design.box)
     return SigmoidSum.on_axis(
         table.axis, parameters._replace(offset=parameters.offset + lift), (low, high)
     )

@@ -15,6 +15,8 @@ from ogive.solvers.several.table import Table
 
 MOST_INPUTS = 8
 MOST_PARAMETERS = 1200
+PASS = 0.7
+"""Of the tolerance: the largest error that a check may find. Between its points there may be more."""
 DEFAULT_SHARE = 1e-4
 """Of the function's range: the tolerance, if neither that nor a size is given."""
 
@@ -23,10 +25,12 @@ _POINTS_PER_PARAMETER = 3.0
 _GROWTH, _QUICK_GROWTH, _FAR_OFF = 0.1, 0.3, 8  # Growth is quick while the error is many goals.
 _STEPS, _EVENING_STEPS, _EVENING_ROUNDS = 80, 15, 4
 _WITHIN_REACH = 2.5  # Evening the error lowers its peak by up to this factor.
-_GOAL, _PASS = 0.7, 0.85  # Of the tolerance: on the samples fitted, and on those of a check.
-_CHECKED = 0.25  # A check's even points, as a share of the samples.
+_GOAL = 0.55  # Of the tolerance, on the samples fitted.
+_CHECKED = 0.15  # A check's even points, as a share of the samples.
 _POOL, _DOUBTFUL = 20, 0.5  # Candidates for each point picked by its doubt; the share so picked.
-_CLIMBERS, _CLIMBS = 5, 3  # For each input, points that climb the error; their steps.
+_SEARCHED = 200_000  # Points at which two networks are compared.
+_NEW_UNITS_GOAL = 0.01  # As a share of the residual. It is out of their reach, so all are taken.
+_CLIMBERS, _CLIMBS = 4, 3  # For each input, points that climb the error; their steps.
 _TREND_SPAN, _FEWEST_FOR_TREND = 3, 16  # A trend needs sizes so far apart, from so many units on.
 _HOPE = 1.5  # The error of a smooth function falls ever faster, so the trend is stretched by this.
 _PLAN = Plan(is_exact=True)
@@ -72,7 +76,7 @@ class Growth:
             units, goal = self.network.units, _GOAL * self.tolerance
             if self.errors().max() < _WITHIN_REACH * goal:
                 self._even_out(goal)
-            if (peak := self.errors().max()) <= goal and self._check() <= _PASS * self.tolerance:
+            if (peak := self.errors().max()) <= goal and self._check() <= PASS * self.tolerance:
                 return
             is_retry, peaks[units] = units in peaks, peak
             if peak <= goal and not is_retry:  # The check's points may be all that was lacking.
@@ -93,13 +97,16 @@ class Growth:
         if (lacking := int(_POINTS_PER_PARAMETER * size) - len(survey)) > 0:
             doubtful = int(_DOUBTFUL * lacking)
             survey.ask(np.vstack([self._doubtful(doubtful), survey.spread(lacking - doubtful)]))
-        table = self._table(np.ones(len(survey)))
+        self.network = self._descended(new_units, _STEPS)
+
+    def _descended(self, new_units: int, steps: int) -> SigmoidSum:
+        table = self._table(np.ones(len(self.survey)))
         point = table.point(self.network)
         if new_units and table.scale:
-            residual = table.residual(point)[0][: table.distinct]
-            x, goal = table.x[1:, : table.distinct].T, Goal(1e-2 * residual.std(), new_units, 1.0)
+            x, residual = table.x[1:, : table.distinct].T, table.residual(point)[0][: table.distinct]
+            goal = Goal(_NEW_UNITS_GOAL * residual.std(), new_units, ridge=1.0)
             point = table.joined([point, condense(x, residual, np.ones(len(x)), goal, self._rng)[0]])
-        self.network = table.network(continued(table, point, _PLAN, _STEPS).point)
+        return table.network(continued(table, point, _PLAN, steps).point)
 
     def _even_out(self, goal: float) -> None:
         """Weigh the points by their errors, which leads toward the minimax fit (Lawson 1961)."""
@@ -117,7 +124,8 @@ class Growth:
         """The largest error found at fresh points, and by climbing from the worst of all."""
         survey = self.survey
         count = max(int(_CHECKED * len(survey)), _FIRST_POINTS * survey.inputs)
-        survey.ask(np.vstack([self._doubtful(count // 2), survey.spread(max(count, self._probes))]))
+        survey.ask(survey.spread(max(count, self._probes)))
+        survey.ask(self._suspected(count // 2))
         self._probes, spacing = 0, len(survey) ** (-1 / survey.inputs)
         for step in range(_CLIMBS):
             if (errors := self.errors()).max() > _WITHIN_REACH * self.tolerance:
@@ -125,6 +133,13 @@ class Growth:
             worst = survey.shares[np.argsort(-errors)[: _CLIMBERS * survey.inputs]]
             survey.ask(np.clip(self._rng.normal(worst, spacing / (2 + step)), 0, 1))
         return float(self.errors().max())
+
+    def _suspected(self, count: int) -> Array:
+        """Points at which a wider network differs most, which shows the error without a call."""
+        wider = self._descended(1 + int(_QUICK_GROWTH * self.network.units), _STEPS // 2)
+        pool = toward_faces(self._rng.random((count * (_SEARCHED // count + 1), self.survey.inputs)))
+        u = self.survey.in_u(pool)
+        return _best_of_groups(pool, abs(wider.at_u(u) - self.network.at_u(u)), count)
 
     def _doubtful(self, count: int) -> Array:
         """Points at which the samples say least of the network, each the worst of a few."""
@@ -134,8 +149,7 @@ class Growth:
         gram = table.gram(point)
         inverse = posterior(gram, np.full(len(point), table.residual(point)[1] / table.count + 1e-30))[0]
         doubt = np.linalg.norm(inverse @ table.jacobian(point, survey.in_u(pool)), axis=0)
-        best = doubt.reshape(count, _POOL).argmax(axis=1)
-        return pool[_POOL * np.arange(count) + best]
+        return _best_of_groups(pool, doubt, count)
 
     def _table(self, weight: Array) -> Table:
         return Table(self.survey.samples(), weight, np.ones(len(weight)), linear=False)
@@ -143,6 +157,12 @@ class Growth:
 
 def most_units(inputs: int) -> int:
     return MOST_PARAMETERS // (inputs + 2)
+
+
+def _best_of_groups(points: Array, score: Array, count: int) -> Array:
+    """The best of all would crowd at one peak."""
+    scores = score.reshape(count, -1)
+    return np.asarray(points[scores.shape[1] * np.arange(count) + scores.argmax(axis=1)])
 
 
 def _may_reach(peaks: dict[int, float], goal: float, most: int) -> bool:

@@ -11,9 +11,8 @@ from ogive.solvers.several.table import Table
 
 MOST_ROWS = 2000
 """A process costs the cube of its rows, so it sees only so many of a long table."""
-MARGIN = 0.04
-"""The fit is held this share of each input's range beyond the samples, where new points may lie."""
 
+_MARGIN = 0.04  # New points may lie beyond the samples, as far as this share of them lies within.
 _FEWEST_ROWS, _LONG, _MOST_INPUTS = 4, 10_000, 40  # For a process.
 _WILD = 100.0  # In standard deviations. A value further out would squeeze the others into a point.
 _ROWS_PER_LEVEL = 2.5  # An input whose values recur so often has been set to levels.
@@ -48,12 +47,14 @@ class Design:
         self.is_coarse = self.is_gridded & (self.levels <= _MOST_COARSE_LEVELS)
 
     @property
+    def allows_a_process(self) -> bool:
+        is_enough = len(self.y) >= _FEWEST_ROWS and self.table.can_leave_out
+        return bool(is_enough and self.x.any() and self.y.any() and 1 < len(self.x) <= _MOST_INPUTS)
+
+    @property
     def suits_a_process(self) -> bool:
         """On a long table descent does better, unless it must bridge a grid's levels."""
-        is_short = self.table.distinct <= _LONG or self.is_coarse.any()
-        is_enough = len(self.y) >= _FEWEST_ROWS and self.table.can_leave_out
-        varies = self.x.any() and self.y.any()
-        return bool(is_short and is_enough and varies and 1 < len(self.x) <= _MOST_INPUTS)
+        return self.allows_a_process and bool(self.table.distinct <= _LONG or self.is_coarse.any())
 
     def rms(self, residual: Array) -> float:
         """Of a value for each row, under their weights."""
@@ -89,13 +90,21 @@ class Design:
         end = self._neighbours[start, rng.integers(_NEIGHBOURS - 1, size=count)]
         shares = rng.normal(0, _SCATTER, shape) * (rng.random(shape) < _MOVED)
         points: Array = self.x[:, start] + shares * (self.x[:, end] - self.x[:, start])
-        return np.clip(points, -MARGIN, 1 + MARGIN)
+        return np.clip(points, *self.box.T[..., None])
 
     def throughout(self, count: int, rng: np.random.Generator) -> Array:
         """Points all over the box and on its faces, with each input spread as in the rows."""
-        shares = rng.uniform(-2 * MARGIN, 1 + 2 * MARGIN, (len(self.x), count))
-        shares = np.clip(shares, -MARGIN, 1 + MARGIN)
-        for share, values in zip(shares, self.values, strict=True):
-            within = np.clip(share, 0, 1)
-            share += np.interp(within, np.linspace(0, 1, len(values)), values) - within
-        return np.asarray(shares)
+        shares = rng.uniform(-2 * _MARGIN, 1 + 2 * _MARGIN, (len(self.x), count))
+        return self._quantiles(np.clip(shares, -_MARGIN, 1 + _MARGIN))
+
+    @cached_property
+    def box(self) -> Array:
+        """Each input's least and greatest value, with a margin."""
+        return self._quantiles(np.tile([-_MARGIN, 1 + _MARGIN], (len(self.x), 1)))
+
+    def _quantiles(self, shares: Array) -> Array:
+        """Of each input's distinct values, which are mirrored at their ends."""
+        within = np.clip(shares, 0, 1)
+        pairs = zip(np.stack([within, 2 * within - shares], axis=1), self.values, strict=True)
+        found = np.array([np.interp(at, np.linspace(0, 1, len(each)), each) for at, each in pairs])
+        return np.asarray(2 * found[:, 0] - found[:, 1])

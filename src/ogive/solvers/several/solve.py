@@ -78,11 +78,13 @@ def solve(task: Task, rng: np.random.Generator, decay: float | None, copies: Arr
 
 def _of_open_size(engine: "_Engine", may_use_processes: bool) -> Blend:
     task, table, plan, rng = engine.task, engine.table, engine.plan, engine.rng
-    design, committee = Design(table, task.samples.noise), None
-    if may_use_processes and design.suits_a_process:
-        committee = Committee(design)
-        engine.task = task = replace(task, samples=on_best_axis(task.samples, committee))
+    committee = None
+    if may_use_processes:
+        design = Design(table, task.samples.noise)
+        committee = Committee(design) if design.suits_a_process else None
+        engine.task = task = replace(task, samples=on_best_axis(task.samples, design, committee))
         table = engine.new_table() if task.samples.axis.knee else table
+    if committee is not None:
         point, members, error = contest(committee, table, task.start, plan, engine.widest, rng)
     else:
         first = first_member(table, plan, engine.widest, math.inf, rng)

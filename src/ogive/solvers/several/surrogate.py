@@ -9,7 +9,10 @@ from ogive.model.sigmoid_sum import SigmoidSum
 from ogive.solvers.samples import Samples
 from ogive.solvers.several.condense import Goal, condense
 from ogive.solvers.several.polish import polished
-from ogive.solvers.several.process.committee import Committee
+from ogive.solvers.several.process.committee import FAMILIES, Committee
+from ogive.solvers.several.design import Design
+from ogive.solvers.several.process.posterior import Process
+from ogive.solvers.several.process.warps import evening
 from ogive.solvers.several.table import Table
 
 # Tolerances are in the committee's own errors, to which they add a few per cent.
@@ -54,10 +57,16 @@ class Lesson(NamedTuple):
     goal: Goal
 
 
-def on_best_axis(samples: Samples, committee: Committee) -> Samples:
-    """With a logarithm for each input that starts near zero, if the committee has warped it so."""
+def on_best_axis(samples: Samples, design: Design, committee: Committee | None) -> Samples:
+    """With a logarithm for each input that starts near zero, if a process has warped it so."""
     low, high = samples.domain
-    strength = np.max([each.x_warps for each in committee.processes], axis=0)
+    if committee is not None:
+        processes = committee.processes
+    elif design.allows_a_process and np.any((evening(design.x) > _STRONG_WARP) & (low >= 0)):
+        processes = [Process(design, FAMILIES[0])]
+    else:
+        return samples
+    strength = np.max([each.x_warps for each in processes], axis=0)
     pole = (high - low) / np.expm1(np.maximum(strength, _STRONG_WARP))  # Its distance below `low`.
     is_log = (strength > _STRONG_WARP) & (low >= 0) & (low < 2 * pole)
     if not is_log.any():
