@@ -24,6 +24,8 @@ NAMES = [
     "many",
     "cluster",
     "tables",
+    "surrogates",
+    "boxes",
     "interfaces",
 ]
 

@@ -7,7 +7,11 @@ from matplotlib import pyplot
 import ogive
 
 BOX = [(0, 2), (300, 301), (-1, 1)]
-NEW = np.clip(np.random.default_rng(0).uniform(-0.1, 1.1, (100_000, 3)), 0, 1) * [2, 1, 2] + [0, 300, -1]
+NEW = np.clip(np.random.default_rng(0).uniform(-0.1, 1.1, (100_000, 3)), 0, 1) * [2, 1, 2] + [
+    0,
+    300,
+    -1,
+]
 
 
 def smooth(x):

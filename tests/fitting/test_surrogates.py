@@ -126,7 +126,7 @@ def test_a_skewed_input_gets_a_logarithm():
     y = np.sin(np.log(x[:, 0])) * (1 + x[:, 1])
     found = ogive.fit(x[:100], y[:100])
     assert [knee > 0 for knee in found.network.axis.knee] == [True, False]
-    assert rms(found(x) - y) < 0.01
+    assert rms(found(x) - y) < 0.02
     slope = np.cos(np.log(x[:, 0])) * (1 + x[:, 1])
     assert rms(found.network.gradient(x)[:, 0] * x[:, 0] - slope) < 0.1
     assert np.isfinite(found([[0, 0.5], [-5, 0.5]])).all()

@@ -7,7 +7,9 @@ import ogive
 
 def test_ishigamis_indices_come_from_300_runs():
     a, b, c = (x := np.pi * (2 * qmc.LatinHypercube(3, rng=0).random(300) - 1)).T
-    first, total = ogive.fit(x, np.sin(a) + 7 * np.sin(b) ** 2 + c**4 * np.sin(a) / 10).network.sobol()
+    first, total = ogive.fit(
+        x, np.sin(a) + 7 * np.sin(b) ** 2 + c**4 * np.sin(a) / 10
+    ).network.sobol()
     np.testing.assert_allclose(first, [0.3139, 0.4424, 0.0], atol=0.01)
     np.testing.assert_allclose(total, [0.5576, 0.4424, 0.2437], atol=0.01)
 

@@ -39,7 +39,9 @@ def test_the_covariance_is_the_sum_of_its_parts(likelihood):
 
 
 def test_the_gradient_is_that_of_the_cost(likelihood):
-    theta = likelihood.prior.mean + np.random.default_rng(1).normal(0, 0.3, len(likelihood.prior.mean))
+    theta = likelihood.prior.mean + np.random.default_rng(1).normal(
+        0, 0.3, len(likelihood.prior.mean)
+    )
     gradient = likelihood.derivatives(theta, likelihood.cost(theta)[1])[0]
     expected = approx_fprime(theta, lambda each: likelihood.cost(each)[0], 1e-6)
     np.testing.assert_allclose(gradient, expected, atol=2e-3)

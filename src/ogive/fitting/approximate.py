@@ -10,7 +10,7 @@ from ogive.fitting import options
 from ogive.fitting.approximation import Approximation, ApproximationError, explain, measure
 from ogive.fitting.inputs import read_x
 from ogive.formulas.expression import parse
-from ogive.model.arrays import as_count, as_interval
+from ogive.model.arrays import as_count, as_floats, as_interval
 from ogive.model.axis import Axis
 from ogive.model.tolerance import DType, Tolerance
 from ogive.solvers.function.curve import MOST_UNITS
@@ -40,7 +40,9 @@ def approximate(
     Parameters
     ----------
     function : a function of an array or of one number, or an expression such as "exp(-x^2)".
-    domain : (low, high). The function is never called outside it.
+    domain : (low, high). The function is never called outside it. With such a pair for each of
+        several inputs, it takes an array of shape (points, inputs), and is sampled where the error
+        is. The tolerance is then by default 1e-4 of its range.
     tol : the largest absolute error allowed. The result has the fewest units found that meet it.
         Without `tol`, `rtol` or `units`, it is 1e-6 of the function's range, or 1e-5 in float32.
     rtol : the largest error allowed, as a share of the value. With `tol`, the larger one counts.
@@ -66,14 +68,20 @@ def approximate(
     >>> found.max_error <= 1e-9, float(found(1.0).round(8))
     (True, 0.54030231)
     """
-    if isinstance(function, str):
-        function = parse(function)
-    elif not callable(function):
+    if not (isinstance(function, str) or callable(function)):
         raise TypeError(
             f'function must be callable, or an expression like "exp(-x^2)", not {function!r:.40}; '
             "ogive.fit takes samples"
         )
-    ends, tolerance = _read_domain(domain, xscale), Tolerance.read(tol, rtol, dtype)
+    tolerance = Tolerance.read(tol, rtol, dtype)
+    if as_floats(domain, "domain").ndim == 2:
+        from ogive.fitting.box import approximate_box  # SciPy's LAPACK is slow to import.
+
+        if rtol or monotone or xscale != "linear" or tolerance.dtype != "float64":
+            raise ValueError("rtol, dtype, xscale and monotone need one input, not a box")
+        return approximate_box(function, domain, tolerance.tol or None, units, probes)
+    function = parse(function) if isinstance(function, str) else function
+    ends = _read_domain(domain, xscale)
     constraints = options.read_constraints(Axis(), None, None, True, False, monotone)
     if units is not None and (units := as_count(units, "units")) > MOST_UNITS:
         raise ValueError(f"units must be at most {MOST_UNITS}, not {units}")

@@ -14,8 +14,7 @@ from ogive.formulas.expression import parse
 from ogive.inference import bands
 from ogive.inference.assessment import Assessment
 from ogive.inference.features import Direction
-from ogive.inference.several import standard_errors
-from ogive.inference.uncertainty import NoiseLaw, Uncertainty
+from ogive.inference.uncertainty import NoiseLaw, StandardErrors, Uncertainty
 from ogive.inference.verdict import Verdict
 from ogive.model.arrays import Array, as_count, finite_floats
 from ogive.network import Network
@@ -24,7 +23,7 @@ from ogive.reports.summary import Summary, counted, written_out
 from ogive.results.fit import Score
 from ogive.solvers.box.grow import MOST_INPUTS, PASS, Growth, most_units
 from ogive.solvers.box.survey import Survey, UndefinedError
-from ogive.solvers.function.proxy import Cause
+from ogive.solvers.function.demand import Cause
 from ogive.solvers.status import Status
 
 if TYPE_CHECKING:
@@ -33,6 +32,11 @@ if TYPE_CHECKING:
 _MOST_PROBES = 100_000
 _KEPT_SAMPLES = 2000
 _BAND = 1.4  # Times the largest error seen. Between the points tried it may be somewhat larger.
+_OUT_OF_REACH = (
+    "an error of {tolerance:.3g} is out of reach with a safe margin: the best found is "
+    "{error:.3g}, at x = {x}, with {units}. The function may have a kink, a jump or noise there. "
+    "Allow a larger error, or choose a smaller box."
+)
 
 
 class BoxApproximation(Approximation):
@@ -80,14 +84,20 @@ def approximate_box(
         expression = parse(function, [f"x{number + 1}" for number in range(len(box))])
         return approximate_box(lambda x: expression(*x.T), box, tol, units, probes)
     if units is not None and (units := as_count(units, "units")) > most_units(len(box)):
-        raise ValueError(f"with {len(box)} inputs, units must be at most {most_units(len(box))}, not {units}")
+        raise ValueError(
+            f"with {len(box)} inputs, units must be at most {most_units(len(box))}, not {units}"
+        )
     if (probes := 0 if probes is None else as_count(probes, "probes", 2)) > _MOST_PROBES:
         raise ValueError(f"over a box, probes must be at most {_MOST_PROBES:,}, not {probes:,}")
     growth = Growth(Survey(function, box), tol, units, probes)
     try:
         growth.run()
     except UndefinedError as error:
-        cause, what = (Cause.UNDEFINED, "is undefined") if np.isnan(error.value) else (Cause.POLE, "overflows")
+        cause, what = (
+            (Cause.UNDEFINED, "is undefined")
+            if np.isnan(error.value)
+            else (Cause.POLE, "overflows")
+        )
         reason = f"the function {what} at x = {_shown(error.x)}. Choose a box without that."
         if not len(growth.survey):
             raise ValueError(reason) from None
@@ -95,11 +105,11 @@ def approximate_box(
     found = _measured(growth)
     if found.max_error > PASS * growth.tolerance:
         worst = growth.survey.in_x(growth.survey.shares[growth.errors().argmax()])
-        reason = (
-            f"an error of {growth.tolerance:.3g} is out of reach with a safe margin: the best found is "
-            f"{found.max_error:.3g}, at x = {_shown(worst)}, with {counted(found.network.units, 'unit')}. "
-            "The function may have a kink, a jump or noise there. Allow a larger error, or choose a "
-            "smaller box."
+        reason = _OUT_OF_REACH.format(
+            tolerance=growth.tolerance,
+            error=found.max_error,
+            x=_shown(worst),
+            units=counted(found.network.units, "unit"),
         )
         raise ApproximationError(reason, Cause.SIZE, found.warned(reason))
     return found
@@ -108,7 +118,9 @@ def approximate_box(
 def _read_box(domain: ArrayLike) -> Array:
     box = finite_floats(domain, "domain")
     if box.shape[1:] != (2,) or not (box[:, 0] < box[:, 1]).all():
-        raise ValueError(f"domain must be a (low, high) with low < high for each input, not {box.tolist()!r:.80}")
+        raise ValueError(
+            f"domain must be a (low, high) with low < high for each input, not {box.tolist()!r:.80}"
+        )
     if not 2 <= len(box) <= MOST_INPUTS:
         advice = "give (low, high) for one" if len(box) < 2 else "give samples to ogive.fit"
         raise ValueError(f"a box has 2 to {MOST_INPUTS} inputs, not {len(box)}; {advice}")
@@ -127,9 +139,13 @@ def _measured(growth: Growth) -> BoxApproximation:
     samples = replace(samples, u=samples.u[kept], y=samples.y[kept])
     rmse = float(np.sqrt(np.mean(errors**2)))
     root = np.zeros((sum(map(np.size, network.centred)), 1))
-    law, stderr = NoiseLaw("none"), standard_errors(network, root)
+    zeros, law = np.zeros(network.units), NoiseLaw("none")
+    stderr = StandardErrors(zeros, zeros, zeros, 0.0, 0 * network.weight, zeros, 0 * network.slope)
     uncertainty = Uncertainty(stderr, root, root, 0.0, math.inf, law, validation=rmse)
-    score, assessment = Score(len(kept), 0, 0, rmse, float(errors.max())), Assessment(uncertainty, Verdict((), True))
+    score, assessment = (
+        Score(len(kept), 0, 0, rmse, float(errors.max())),
+        Assessment(uncertainty, Verdict((), True)),
+    )
     found = BoxApproximation(network, Status.CONVERGED, score, assessment, samples)
     found.calls = len(growth.survey)
     return found

@@ -19,4 +19,10 @@ def load(path: str | PathLike[str]) -> Any:
         network = Network.of(read_network(document))
         if "fit" not in document:
             return network
-        return read_fit(Approximation if document["fit"]["is_function"] else Fit, document, network)
+        if not document["fit"]["is_function"]:
+            return read_fit(Fit, document, network)
+        if network.inputs == 1:
+            return read_fit(Approximation, document, network)
+        from ogive.fitting.box import BoxApproximation  # SciPy's LAPACK is slow to import.
+
+        return read_fit(BoxApproximation, document, network)

@@ -14,9 +14,9 @@ from ogive.solvers.several.members import continued
 from ogive.solvers.several.table import Table
 
 MOST_INPUTS = 8
-MOST_PARAMETERS = 1200
+MOST_PARAMETERS = 1600
 PASS = 0.7
-"""Of the tolerance: the largest error that a check may find. Between its points there may be more."""
+"""Of the tolerance: the most that a check may find. Between its points there may be more."""
 DEFAULT_SHARE = 1e-4
 """Of the function's range: the tolerance, if neither that nor a size is given."""
 
@@ -32,14 +32,16 @@ _SEARCHED = 200_000  # Points at which two networks are compared.
 _NEW_UNITS_GOAL = 0.01  # As a share of the residual. It is out of their reach, so all are taken.
 _CLIMBERS, _CLIMBS = 4, 3  # For each input, points that climb the error; their steps.
 _TREND_SPAN, _FEWEST_FOR_TREND = 3, 16  # A trend needs sizes so far apart, from so many units on.
-_HOPE = 1.5  # The error of a smooth function falls ever faster, so the trend is stretched by this.
+_HOPE = 2.2  # The error of a smooth function falls ever faster, so the trend is stretched by this.
 _PLAN = Plan(is_exact=True)
 
 
 class Growth:
     """`network` is the best so far, even if the function has raised."""
 
-    def __init__(self, survey: Survey, tolerance: float | None, units: int | None, probes: int) -> None:
+    def __init__(
+        self, survey: Survey, tolerance: float | None, units: int | None, probes: int
+    ) -> None:
         self.survey, self._tolerance, self._units, self._probes = survey, tolerance, units, probes
         self._most = most_units(survey.inputs) if units is None else units
         self._rng = np.random.default_rng(0)
@@ -103,9 +105,14 @@ class Growth:
         table = self._table(np.ones(len(self.survey)))
         point = table.point(self.network)
         if new_units and table.scale:
-            x, residual = table.x[1:, : table.distinct].T, table.residual(point)[0][: table.distinct]
+            x, residual = (
+                table.x[1:, : table.distinct].T,
+                table.residual(point)[0][: table.distinct],
+            )
             goal = Goal(_NEW_UNITS_GOAL * residual.std(), new_units, ridge=1.0)
-            point = table.joined([point, condense(x, residual, np.ones(len(x)), goal, self._rng)[0]])
+            point = table.joined(
+                [point, condense(x, residual, np.ones(len(x)), goal, self._rng)[0]]
+            )
         return table.network(continued(table, point, _PLAN, steps).point)
 
     def _even_out(self, goal: float) -> None:
@@ -116,7 +123,9 @@ class Growth:
                 break
             weight *= errors / errors.mean() + 1
             table = self._table(weight)
-            self.network = table.network(continued(table, table.point(self.network), _PLAN, _EVENING_STEPS).point)
+            self.network = table.network(
+                continued(table, table.point(self.network), _PLAN, _EVENING_STEPS).point
+            )
             best = min(best, (self.errors().max(), self.network), key=lambda each: each[0])
         self.network = best[1]
 
@@ -137,7 +146,9 @@ class Growth:
     def _suspected(self, count: int) -> Array:
         """Points at which a wider network differs most, which shows the error without a call."""
         wider = self._descended(1 + int(_QUICK_GROWTH * self.network.units), _STEPS // 2)
-        pool = toward_faces(self._rng.random((count * (_SEARCHED // count + 1), self.survey.inputs)))
+        pool = toward_faces(
+            self._rng.random((count * (_SEARCHED // count + 1), self.survey.inputs))
+        )
         u = self.survey.in_u(pool)
         return _best_of_groups(pool, abs(wider.at_u(u) - self.network.at_u(u)), count)
 
@@ -147,7 +158,9 @@ class Growth:
         pool = toward_faces(self._rng.random((count * _POOL, survey.inputs)))
         point = table.point(self.network)
         gram = table.gram(point)
-        inverse = posterior(gram, np.full(len(point), table.residual(point)[1] / table.count + 1e-30))[0]
+        inverse = posterior(
+            gram, np.full(len(point), table.residual(point)[1] / table.count + 1e-30)
+        )[0]
         doubt = np.linalg.norm(inverse @ table.jacobian(point, survey.in_u(pool)), axis=0)
         return _best_of_groups(pool, doubt, count)
 

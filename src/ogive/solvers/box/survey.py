@@ -52,13 +52,18 @@ class Survey:
         y = np.broadcast_to(y.ravel(), len(shares))
         is_finite = abs(y) < _LARGEST
         self._known |= new.keys()
-        self.shares, self.y = np.vstack([self.shares, shares[is_finite]]), np.append(self.y, y[is_finite])
+        self.shares, self.y = (
+            np.vstack([self.shares, shares[is_finite]]),
+            np.append(self.y, y[is_finite]),
+        )
         for row in np.flatnonzero(~is_finite):
             raise UndefinedError(self.in_x(shares[row]), y[row])
 
     def in_x(self, shares: Array) -> Array:
         """Never outside the box, whatever the rounding."""
-        return np.asarray(np.clip(self.low * (1 - shares) + self.high * shares, self.low, self.high))
+        return np.asarray(
+            np.clip(self.low * (1 - shares) + self.high * shares, self.low, self.high)
+        )
 
     def in_u(self, shares: Array) -> Array:
         return self.axis.to_u(self.in_x(shares))

@@ -8,9 +8,9 @@ from ogive.model.arrays import Array
 from ogive.model.sigmoid_sum import SigmoidSum
 from ogive.solvers.samples import Samples
 from ogive.solvers.several.condense import Goal, condense
+from ogive.solvers.several.design import Design
 from ogive.solvers.several.polish import polished
 from ogive.solvers.several.process.committee import FAMILIES, Committee
-from ogive.solvers.several.design import Design
 from ogive.solvers.several.process.posterior import Process
 from ogive.solvers.several.process.warps import evening
 from ogive.solvers.several.table import Table
@@ -22,6 +22,7 @@ _THROUGHOUT, _FAR, _CHECKS = 2800, 400, 128  # Points in the box: precise, rough
 _FEWEST_STEPS, _MOST_STEPS = 300, 4000  # Of the polish.
 _LEAST_DOUBT = 0.1  # As a share of the error to expect. At an exact sample there is none.
 _PLAUSIBLE = 2.0  # A point at which the error is many times more than this lies off the data.
+_LEAST_RATIO = 10.0  # Over less, a logarithm is nearly a line.
 _STRONG_WARP = 2.5  # One end of an input counts e to this power times as much as the other.
 
 
@@ -58,7 +59,7 @@ class Lesson(NamedTuple):
 
 
 def on_best_axis(samples: Samples, design: Design, committee: Committee | None) -> Samples:
-    """With a logarithm for each input that starts near zero, if a process has warped it so."""
+    """With a logarithm for each input that spans a decade, if a process has warped it so."""
     low, high = samples.domain
     if committee is not None:
         processes = committee.processes
@@ -68,7 +69,7 @@ def on_best_axis(samples: Samples, design: Design, committee: Committee | None) 
         return samples
     strength = np.max([each.x_warps for each in processes], axis=0)
     pole = (high - low) / np.expm1(np.maximum(strength, _STRONG_WARP))  # Its distance below `low`.
-    is_log = (strength > _STRONG_WARP) & (low >= 0) & (low < 2 * pole)
+    is_log = (strength > _STRONG_WARP) & (low >= 0) & (high + pole > _LEAST_RATIO * (low + pole))
     if not is_log.any():
         return samples
     return samples.with_knees(tuple(float(f"{each:.0e}") for each in is_log * pole / 2))

@@ -117,7 +117,10 @@ class Table:
 
     def jacobian(self, point: Array, u: Array) -> Array:
         """Jᵀ at other points, which have a row each."""
-        x, out = aligned_zeros(1 + self.inputs, padded(len(u))), aligned_zeros(len(point), padded(len(u)))
+        x, out = (
+            aligned_zeros(1 + self.inputs, padded(len(u))),
+            aligned_zeros(len(point), padded(len(u))),
+        )
         x[0], x[1:, : len(u)] = 1.0, self.standardised(u).T
         write_jacobian(self.layout(point), point, x, x[0], 0, out)
         return out[:, : len(u)]

@@ -1,0 +1,76 @@
+"""Functions of several inputs to a tolerance, beside tensor Chebyshev interpolation."""
+
+import math
+
+import numpy as np
+from numpy.polynomial import chebyshev
+
+import ogive
+from benchmarks.measure import duration, one_core, print_table, timed
+from benchmarks.simulators import FURTHER, HELD_OUT, LISTED, fluid_density, unit
+
+SHARE = 1e-4
+FUNCTIONS = {
+    "water density": (fluid_density("Water"), [(280, 360), (1, 200)]),
+    "Franke": FURTHER["Franke"],
+    "Ishigami": LISTED["Ishigami"],
+    "sin πab + c/(1 + d²)": (lambda a, b, c, d: np.sin(np.pi * a * b) + c / (1 + d**2), unit(4)),
+    "Friedman 1": LISTED["Friedman 1"],
+    "OTL circuit": LISTED["OTL circuit"],
+    "corner peak": HELD_OUT["corner peak"],
+}
+
+
+def interpolate(function, box, sizes):
+    """The coefficients of the polynomial through a grid of Chebyshev points."""
+    nodes = [chebyshev.chebpts1(size) for size in sizes]
+    axes = (np.interp(each, [-1, 1], ends) for each, ends in zip(nodes, box, strict=True))
+    values = function(*(each.ravel() for each in np.meshgrid(*axes, indexing="ij"))).reshape(sizes)
+    for each in nodes:
+        values = np.tensordot(
+            values, np.linalg.inv(chebyshev.chebvander(each, len(each) - 1)), (0, 1)
+        )
+    return values
+
+
+def evaluate(coefficients, box, x):
+    values = np.broadcast_to(coefficients, (len(x), *coefficients.shape))
+    for column, ends, size in zip(x.T, box, coefficients.shape, strict=True):
+        basis = chebyshev.chebvander(np.interp(column, ends, [-1, 1]), size - 1)
+        values = np.einsum("pi...,pi->p...", values, basis)
+    return values
+
+
+def least_grid(function, box, x, y, tol):
+    """The peer is told the true error, and pays only for its last grid."""
+
+    def errors(sizes):
+        return abs(evaluate(interpolate(function, box, sizes), box, x) - y)
+
+    sizes = np.full(len(box), 2)
+    while errors(sizes).max() > tol:
+        # Symmetry may make one more node useless, so each input is tried with two.
+        steps = np.eye(len(box), dtype=int)
+        sizes = sizes + min(steps, key=lambda step: np.linalg.norm(errors(sizes + 2 * step)))
+    return sizes
+
+
+def row(name, function, box):
+    x = np.random.default_rng(0).uniform(*np.transpose(box), (10**6, len(box)))
+    y = function(*x.T)
+    tol = SHARE * np.ptp(y)
+    found, seconds = timed(lambda: ogive.approximate(lambda x: function(*x.T), box, tol=tol), 1)
+    sizes = least_grid(function, box, x[:1000], y[:1000], tol)
+    peer = timed(lambda: interpolate(function, box, sizes))[1]
+    units, error = found.network.units, abs(found(x) - y).max() / tol
+    ours = [f"{units} ({units * (len(box) + 2) + 1})", f"{found.calls:,}", duration(seconds)]
+    return [name, len(box), *ours, f"{error:.2f}", f"{math.prod(sizes):,}", duration(peer)]
+
+
+def run():
+    ogive.approximate("x1 * x2", unit(2))
+    with one_core():
+        rows = [row(name, *each) for name, each in FUNCTIONS.items()]
+    header = ["Function", "Inputs", "Units (numbers)", "Calls", "Time", "Largest error / tol"]
+    header += ["Chebyshev: calls and numbers", "Time"]
+    print_table("To 1e-4 of the range, checked on a million points", header, rows)
