@@ -47,7 +47,7 @@ def test_onnx_is_written_byte_for_byte():
         ("kept.c -f c", "kept.c"),
         ("model.json -f c -o ./model.json", "is an input"),
         ("model.json -o absent/f.c", "no folder"),
-        ("model.json -o kept.c --name sin", "taken in C"),
+        ("model.json -o kept.c --force --name sin", "taken in C"),
         ("model.json -f excel -o book.xlsx", "not a workbook"),
     ],
 )

@@ -87,7 +87,7 @@ def test_replicate_columns_are_pooled_and_outliers_named():
     pooled = ogive.fit(np.tile(X, 2), np.append(Y, second), loss="robust")
     assert (json.loads(result.stdout)["rmse"], pooled.outliers.tolist()) == (pooled.rmse, [48])
     assert "Set aside as outliers: line 9 of 'b'" in result.stderr
-    assert "Not used: 3 'b'" in run("fit wide.csv").stderr
+    assert "not used: 3 'b'" in run("fit wide.csv").stderr
 
 
 def test_crossings():
@@ -160,3 +160,9 @@ def test_help_imports_nothing_heavy():
     ).stdout
     assert "ogive.cli.fit" in modules.split()
     assert not {"numpy", "numba", "matplotlib", "rich"} & set(modules.split())
+
+
+def test_a_name_over_several_columns_pools_them():
+    rows = "".join(f"{x},{x // 4},{x // 4 + 0.1},7\n" for x in range(9))
+    Path("merged.csv").write_text("dose,A,A,B\n" + rows)
+    assert json.loads(run("fit merged.csv --y a --units 1 --json").stdout)["points"] == 18

@@ -9,6 +9,7 @@ import click
 
 from ogive import __version__
 from ogive.cli import approx, batch, eval, explain, export, fit, invert, tables
+from ogive.cli.outputs import with_force
 from ogive.extras import MissingExtraError
 
 
@@ -60,4 +61,4 @@ def main() -> None:
 
 
 for command in approx, batch, eval, explain, export, fit, invert, tables:
-    main.add_command(command.command)
+    main.add_command(with_force(command.command))

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from ogive.cli.outputs import refuse_unrelated
+
 if TYPE_CHECKING:
     from ogive.fitting.result import Fit
 
@@ -41,7 +43,7 @@ def echo_json(result: Any) -> None:
 
 
 def check_outputs(inputs: Iterable[str | None], *outputs: str | None) -> None:
-    """Before any work: no output may be an input or another output, and its folder must exist."""
+    """Before any work: an output needs its folder, and may replace no input or unrelated file."""
     taken = [name for name in inputs if name]
     for name in filter(None, outputs):
         path = Path(name)
@@ -51,6 +53,7 @@ def check_outputs(inputs: Iterable[str | None], *outputs: str | None) -> None:
             )
         if not path.resolve().parent.is_dir():
             raise ValueError(f"{name}: there is no folder {path.parent}")
+        refuse_unrelated(name)
         taken.append(name)
 
 

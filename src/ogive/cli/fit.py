@@ -12,7 +12,7 @@ from ogive.cli.questions import Questions, question_options
 from ogive.cli.reading import Reader, reading_options
 
 if TYPE_CHECKING:
-    from ogive.tables import Selection, Table
+    from ogive.tables import Selection
 
 
 _LISTED = 8
@@ -32,7 +32,7 @@ _LISTED = 8
     "y_columns",
     multiple=True,
     metavar="COLUMN",
-    help="Repeat it to pool replicates. [default: columns x and y, or the first two with numbers]",
+    help="Repeat it to pool replicates. [default: the first measurement]",
 )
 @click.option(
     "--rows", metavar="A:B", help="Only these data rows, counted from 0 as in a Python slice."
@@ -92,8 +92,10 @@ def command(
     common.check_outputs([file, start], save, plot)
     common.prepare_plot(plot)
     table = reader.read(file)
-    inputs, replicates = max(len(x_columns), 1), max(len(y_columns), 1)
-    selection = _selected(table, x_columns, y_columns, sigma, by)
+    y_numbers = [number for name in y_columns for number in table.replicates(name)]
+    inputs, replicates = max(len(x_columns), 1), max(len(y_numbers), 1)
+    selection = table.curve(x_columns, y_numbers, sigma, by)
+    _refuse_repeats(selection, inputs, replicates, table.origin)
     selection = _narrowed(selection, rows, questions, table.origin)
 
     import numpy as np
@@ -111,7 +113,7 @@ def command(
 
         labels = zip(*(table.labels(column, selection) for column in by), strict=True)
         groups = [", ".join(each) for each in labels] * replicates
-        _note_columns(table, selection, by, y_columns)
+        common.note(f"{table.origin}: {selection.describe()}")
         with naming(table.origin):
             report_groups(
                 x, y, groups, share, model, questions, as_json and used, plot, selection.names
@@ -120,7 +122,7 @@ def command(
     first = load(start) if start else None
     with naming(table.origin):
         found = fit(_named(x, selection), y, start=first, **model)
-    _note_columns(table, selection, by, y_columns)
+    common.note(f"{table.origin}: {selection.describe()}")
     aside = zip(*np.divmod(found.outliers, len(selection.lines)), strict=True)
     places = [
         f"line {selection.lines[row]} of {selection.names[inputs + column]!r}"
@@ -138,17 +140,6 @@ def command(
     common.write_fit(found, save, plot, xlabel=names[:inputs], ylabel=names[inputs], features=marks)
 
 
-def _note_columns(
-    table: "Table", selection: "Selection", by: tuple[str, ...], y_columns: tuple[str, ...]
-) -> None:
-    common.note(f"{table.origin}: {selection.describe()}")
-    used = [*selection.numbers, *map(table.number, by)]
-    unused = [
-        f"{number} {table.names[number - 1]!r}" for number in table.numeric if number not in used
-    ]
-    _note_some("Not used: ", [] if y_columns else unused, " (choose with --x and --y)")
-
-
 def _named(x: Any, selection: "Selection") -> Any:
     """Several inputs by their headings, if each has one of its own."""
     columns = dict(zip(selection.names, x.T, strict=False))
@@ -156,34 +147,19 @@ def _named(x: Any, selection: "Selection") -> Any:
     return columns if is_headed and len(columns) == x.shape[1] > 1 else x
 
 
-def _selected(
-    table: "Table",
-    x_columns: tuple[str, ...],
-    y_columns: tuple[str, ...],
-    sigma: str | None,
-    by: tuple[str, ...],
-) -> "Selection":
-    """Each x, each y, and then sigma if it is given."""
-    inputs = max(len(x_columns), 1)
-    if len(y_columns) < 2:
-        selection = table.curve(x_columns or None, y_columns[0] if y_columns else None, sigma, by)
-    else:
-        others = [*map(table.number, y_columns), *([table.number(sigma)] if sigma else [])]
-        spare = [number for number in table.numeric if number not in others]
-        selection = table.select(*(x_columns or spare[:1] or table.numeric[:1]), *others)
-    chosen = selection.numbers[: inputs + max(len(y_columns), 1)]
+def _refuse_repeats(selection: "Selection", inputs: int, replicates: int, origin: str) -> None:
+    chosen = selection.numbers[: inputs + replicates]
     for place in range(inputs, len(chosen)):
         if len(chosen) > 2 and chosen.count(chosen[place]) > 1:
             raise ValueError(
-                f"{table.origin}: {selection.names[place]!r} is both y and an input, or y twice"
+                f"{origin}: {selection.names[place]!r} is both y and an input, or y twice"
             )
-    return selection
 
 
-def _note_some(heading: str, items: list[str], advice: str = "") -> None:
+def _note_some(heading: str, items: list[str]) -> None:
     if items:
         more = f" and {len(items) - _LISTED:,} more" if len(items) > _LISTED else ""
-        common.note(f"{heading}{', '.join(items[:_LISTED])}{more}{advice}")
+        common.note(f"{heading}{', '.join(items[:_LISTED])}{more}")
 
 
 def _narrowed(

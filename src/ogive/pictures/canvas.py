@@ -8,10 +8,13 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
+from PIL.ExifTags import Base
+from PIL.Image import Exif, registered_extensions
 
 from ogive.files.atomic import replacing
 from ogive.pictures.colours import DATA
 
+_SIGNATURE = "Drawn by ogive"
 _MOST_DOTS = 20_000
 
 
@@ -71,5 +74,14 @@ def save_figure(figure: Figure, path: str | PathLike[str]) -> None:
 
     check_picture_name(path)
     with replacing(path) as draft:
-        figure.savefig(draft, dpi=130)
+        figure.savefig(draft, dpi=130, **_signature(draft.suffix.lower()))
     pyplot.close(figure)
+
+
+def _signature(suffix: str) -> dict[str, Any]:
+    """Metadata by which a command knows its own picture, and may replace it."""
+    if suffix in (".svg", ".pdf", ".ps", ".eps"):
+        return {"metadata": {"Creator": _SIGNATURE}}
+    exif = Exif()
+    exif[Base.Software] = _SIGNATURE
+    return {"pil_kwargs": {"exif": exif}} if suffix in registered_extensions() else {}
