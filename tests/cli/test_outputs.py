@@ -15,7 +15,7 @@ COMMANDS = [
     "approx tanh(x) --on 0 1 --save notes.json",
     "batch in.csv --units 1 -o keep.csv",
     "invert model.json 0.5 -o keep.csv",
-    *(f"fit in.csv --units 1 --plot figure.{kind}" for kind in ("png", "svg", "pdf", "jpg")),
+    *(f"fit in.csv --units 1 --plot figure.{kind}" for kind in ("png", "svg", "pdf", "jpg", "tif")),
     *(f"export model.json -o main.{kind}" for kind in ("c", "py", "tex", "onnx")),
     *(f"export model.json -f {kind} -o notes.txt" for kind in ("excel", "tanh")),
 ]

@@ -17,7 +17,7 @@ _EXPORTS = [
 # How an earlier output starts: that of an option, or of a command's --output.
 _STARTS = {
     "save": rb'\s*\{\s*"format":\s*"ogive"',
-    "plot": rb"(?s:.*?)Drawn by ogive",
+    "plot": rb"(?s:.*?)Matplotlib",
     "batch": rb'(?=.*"status")(?=.*"warnings")(?=.*"rmse")',
     "invert": rb'.*"reading","readings","x","lower","upper"',
     "export": b"|".join(_EXPORTS),

@@ -9,12 +9,12 @@ from matplotlib.axes import Axes
 from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 from PIL.ExifTags import Base
-from PIL.Image import Exif, registered_extensions
+from PIL.Image import Exif
 
 from ogive.files.atomic import replacing
 from ogive.pictures.colours import DATA
 
-_SIGNATURE = "Drawn by ogive"
+_UNSIGNED = ".jpg", ".jpeg", ".tif", ".tiff", ".webp"
 _MOST_DOTS = 20_000
 
 
@@ -79,9 +79,7 @@ def save_figure(figure: Figure, path: str | PathLike[str]) -> None:
 
 
 def _signature(suffix: str) -> dict[str, Any]:
-    """Metadata by which a command knows its own picture, and may replace it."""
-    if suffix in (".svg", ".pdf", ".ps", ".eps"):
-        return {"metadata": {"Creator": _SIGNATURE}}
+    """A command replaces only pictures that name Matplotlib, as most formats do by themselves."""
     exif = Exif()
-    exif[Base.Software] = _SIGNATURE
-    return {"pil_kwargs": {"exif": exif}} if suffix in registered_extensions() else {}
+    exif[Base.Software] = "Matplotlib"
+    return {"pil_kwargs": {"exif": exif}} if suffix in _UNSIGNED else {}
