@@ -10,6 +10,7 @@ NAMES = [
     "smooth",
     "electrodes",
     "evaluation",
+    "small",
     "startup",
     "noisy",
     "coverage",

@@ -10,7 +10,7 @@ from scipy.special import expit
 import ogive
 from benchmarks.coverage import CASES, measure
 from ogive.solvers.laws import EVEN, LAWS, Misfit, variances
-from ogive.solvers.signs import _signs
+from ogive.solvers.signs import speaks_against_constant
 from ogive.solvers.whitening import Whitening
 
 DRAWS = 60
@@ -101,17 +101,21 @@ def test_whitening_inverts_the_covariance_of_each_law(law):
     assert whitening._volume[0, 0] == pytest.approx(np.linalg.slogdet(covariance)[1])
 
 
-def test_the_signs_of_uneven_noise_are_score_tests():
-    fitted, residual = np.random.default_rng(0).normal(size=(2, 5, 30))
-    *_, lagged, growing, middling = _signs(fitted, residual, np.ones((5, 30)), np.zeros((5, 30)))
-    squares, low = residual**2, fitted - fitted.min(axis=1, keepdims=True)
-    np.testing.assert_allclose(
-        lagged, np.vecdot(residual[:, 1:], residual[:, :-1]) / squares.sum(1)
+def test_the_signs_of_other_noise_are_score_tests():
+    (fitted, residual), ones = (
+        np.random.default_rng(0).normal(size=(2, 500, 30)),
+        np.ones((500, 30)),
     )
-    for found, shape in (growing, abs(fitted)), (middling, low * (low.max(1)[:, None] - low)):
+    squares, low, scores = residual**2, fitted - fitted.min(axis=1, keepdims=True), []
+    for shape in abs(fitted), low * (low.max(1)[:, None] - low):
         shape = shape - shape.mean(axis=1, keepdims=True)
-        score = np.vecdot(shape, squares) / squares.mean(1) / np.sqrt(2 * np.vecdot(shape, shape))
-        np.testing.assert_allclose(found, score)
+        scores.append(
+            np.vecdot(shape, squares) / squares.mean(1) / np.sqrt(2 * np.vecdot(shape, shape))
+        )
+    lagged = (np.vecdot(residual[:, 1:], residual[:, :-1]) / squares.sum(1) + 1 / 30) * 30**0.5
+    found = speaks_against_constant(Misfit(fitted, fitted, residual, ones, 0 * ones), 0)
+    assert 10 < found.sum() < 100
+    np.testing.assert_array_equal(found, (lagged > 1.9) | (scores[0] > 2.25) | (scores[1] > 1.9))
 
 
 def test_a_robust_fit_keeps_large_counts_and_rounded_slopes():

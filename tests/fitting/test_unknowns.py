@@ -85,12 +85,33 @@ def test_many_curves_cross_where_each_does_alone(goal):
 def test_a_level_that_is_not_reached_lies_on_the_right_side():
     falls = 1 / (1 + DOSE / 3)
     y = np.array(
-        [70 + 30 * falls, 10 + 35 * falls, 100 + 0 * falls, 120 - 20 * falls, falls * np.nan]
+        [70 + 30 * falls, 10 + 40.5 * falls, 100 + 0 * falls, 120 - 20 * falls, 3 + 0 * falls]
     )
     x, lower, upper = ogive.fit_many(DOSE, y, xscale="log").crossings(50)
     assert np.isnan(x).all()
-    np.testing.assert_array_equal(lower, [100, 0, 100, 100, np.nan])
-    np.testing.assert_array_equal(upper, [np.inf, 0.1, np.inf, np.inf, np.nan])
+    np.testing.assert_array_equal(lower, [100, 0, 100, 0, 0])
+    np.testing.assert_array_equal(upper, [np.inf, 0.1, np.inf, np.inf, np.inf])
     bump = ogive.fit_many(np.arange(30), [np.exp(-((np.arange(30) - 15) ** 2) / 20)], 2)
     assert np.isnan(bump.crossings(fraction=0.5)).all()
     assert bump.crossings(0.5).x == pytest.approx(15 - np.sqrt(20 * np.log(2)), abs=0.1)
+
+
+@pytest.mark.parametrize("units", [1, None])
+@pytest.mark.parametrize(
+    ("top", "ec50", "noise"), [(50, 5, 10), (100, 20, 8), (100, 10, 5), (100, 1, 5)]
+)
+def test_a_relative_ec50_allows_for_a_plateau_that_the_doses_do_not_show(top, ec50, noise, units):
+    dose = np.geomspace(0.01, 30, 8).repeat(2)
+    y = top / (1 + dose / ec50) + np.random.default_rng(0).normal(0, noise, (300, 16))
+    x, lower, upper = ogive.fit_many(dose, y, units, xscale="log").crossings(fraction=0.5)
+    assert np.mean(((lower <= ec50) & (ec50 <= upper))[np.isfinite(x)]) > 0.88
+    assert ec50 > 1 or np.mean(np.isfinite(upper)) > 0.9
+
+
+@pytest.mark.parametrize("goal", [{"y": 50}, {"fraction": 0.5}])
+def test_a_drug_that_has_acted_at_the_lowest_dose_lies_below_it(goal):
+    dose = np.append(0, np.geomspace(0.01, 30, 8)).repeat(2)
+    y = 100 / (1 + dose / 5e-4) + np.random.default_rng(0).normal(0, 3, (100, 18))
+    found = ogive.fit_many(dose, y, 1, xscale="log").crossings(**goal)
+    assert np.isnan(found.x).all()
+    assert (found.upper == 0.01).all()

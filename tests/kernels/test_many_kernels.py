@@ -6,10 +6,11 @@ from scipy.optimize import least_squares, lsq_linear
 from scipy.special import expit
 
 from ogive.compiled.arrays import WIDTH
-from ogive.inference.uncertainty import covariance_root
+from ogive.inference.roots import as_points, covariance_root
 from ogive.model.sigmoid_sum import Parameters
 from ogive.solvers.constraints import Constraints
 from ogive.solvers.curves import Readings
+from ogive.solvers.layout import Layout
 from ogive.solvers.many.block import Block
 from ogive.solvers.many.kernels.levenberg import Effort
 from ogive.solvers.noise import Noise
@@ -116,7 +117,13 @@ def test_the_root_is_that_of_the_inverse_normal_equations(prior):
     block, constraints = posed(), Constraints(linear=True)
     weight, bias, height = (np.tile(each, (CURVES, 1)) for each in (WEIGHT, [-6, -10], [1.0, -2]))
     parameters = Parameters(weight, bias.astype(float), height, np.zeros(CURVES), np.ones(CURVES))
-    roots = covariance_root(block.curves, parameters, constraints, prior)
+    points, priors = (
+        as_points(Layout.of(2, 2), parameters),
+        [] if prior is None else [prior] * CURVES,
+    )
+    roots = covariance_root(
+        block.curves, points, constraints, None, np.array(priors, ndmin=2)[: len(priors)]
+    )
     for row, root in enumerate(roots):
         u, _, root_weight = samples(block, row)
         z = WEIGHT * u[:, None] + bias[row]

@@ -1,5 +1,6 @@
 """What `ogive fit` says of one curve, in answer to the questions."""
 
+import math
 from typing import TYPE_CHECKING, Any
 
 from ogive.cli.common import describe_fit
@@ -30,9 +31,10 @@ def crossing_lines(fit: "Fit", questions: Questions, label: str = "") -> list[st
     for name, goal in questions.goals("y = {:g}").items():
         shown = ([show_x(each, 4) for each in crossing] for crossing in fit.crossings(**goal))
         found = [f"x = {x} (95% interval {low} to {high})" for x, low, high in shown]
-        if not found:
-            level = level_to_reach(fit.linearised(name), read_goal(**goal))
-            _, lower, upper = first_crossings(*level, 0.95)[:, 0]
-            found = [f"not reached within the data ({beyond_in_words(lower, upper, axis.scale)})"]
+        level = level_to_reach(fit.linearised(name), read_goal(**goal))
+        u, lower, upper = first_crossings(*level, 0.95, axis.scale == "log")[:, 0]
+        if math.isnan(u) and (not found or math.isfinite(upper)):
+            side = beyond_in_words(lower, upper, axis.scale)
+            found = ["not reached within the data" + f" ({side})" * bool(side)]
         lines += [f"{label}{name}: {each}" for each in found]
     return ["\n".join(lines)] if lines else []

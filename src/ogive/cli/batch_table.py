@@ -14,7 +14,7 @@ from ogive.cli.questions import Questions
 from ogive.fitting.fits import Fits
 from ogive.fitting.many import fit_many
 from ogive.inference.crossings import Crossing
-from ogive.reports.summary import beyond_in_words, tally
+from ogive.reports.summary import beyond_in_words, show_x, tally
 from ogive.reports.table import columns
 from ogive.tables.curve_sets import CurveSet
 from ogive.tables.table import naming
@@ -40,7 +40,10 @@ def fit_table(
             parts.append((numbers, fit_many(x, y, progress=advance, **model)))
     statuses = Counter(status for _, fits in parts for status in fits.status.tolist())
     if questions.x_range and set(statuses) == {"no data"}:
-        raise ValueError(f"{curves.origin}: --range leaves none of its rows")
+        raise ValueError(
+            f"{curves.origin}: --range leaves none of its rows, "
+            f"whose x run from {show_x(np.nanmin(x))} to {show_x(np.nanmax(x))}"
+        )
     write_csv(curves.keys, _results(parts, questions), output)
     warned = sum(np.sum(fits.ok & fits.warnings.astype(bool)) for _, fits in parts)
     note(tally(statuses, warned, sum(np.sum(~fits.ok) for _, fits in parts)))
@@ -52,18 +55,23 @@ def _results(parts: Parts, questions: Questions) -> pyarrow.Table:
     tables = []
     for numbers, fits in parts:
         goals = questions.goals("crossing_{:g}").items()
-        asked = {name: _in_words(fits, fits.crossings(**goal)) for name, goal in goals}
+        asked = {name: _in_words(fits, goal) for name, goal in goals}
         tables.append(as_table(columns(fits, questions.direction, asked) | {"#": numbers}))
     tables.sort(key=lambda table: -table.num_columns)
     return pyarrow.concat_tables(tables, promote_options="default").sort_by("#").drop_columns("#")
 
 
-def _in_words(fits: Fits, found: Crossing) -> Crossing:
+def _in_words(fits: Fits, goal: dict[str, float]) -> Crossing:
     """A level that the data do not reach is said so, and gets no number."""
+    found = fits.crossings(**goal)
     cells = np.array(pyarrow.array(found.x, from_pandas=True).cast("string").fill_null(""), object)
     for row in np.flatnonzero(np.isnan(found.x) & fits.ok):
         words = beyond_in_words(found.lower[row], found.upper[row], fits.axis.scale)
-        cells[row] = words or "rises and falls"
+        cells[row] = words or (
+            "rises and falls"
+            if "fraction" in goal and np.isnan(found.upper[row])
+            else "not reached"
+        )
     return found._replace(x=cells)
 
 

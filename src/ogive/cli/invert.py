@@ -112,8 +112,14 @@ def _unknowns(
     unknown = first = np.arange(len(values))
     if by:
         numbers: dict[Any, int] = {}
+        # A row without a label is no replicate of another such.
         keys = zip(*(cells for _, cells in labels), strict=True)
-        unknown = np.array([numbers.setdefault(key, len(numbers)) for key in keys])
+        unknown = np.array(
+            [
+                numbers.setdefault(key if any(key) else row, len(numbers))
+                for row, key in enumerate(keys)
+            ]
+        )
         first = np.unique(unknown, return_index=True)[1]
     counts = np.bincount(unknown, np.isfinite(values).sum(axis=1)).astype(int)
     sums = np.bincount(unknown, np.nansum(values, axis=1))

@@ -136,7 +136,8 @@ def _read_groups(groups: Iterable[Hashable], rows: int) -> tuple[list[Hashable],
     if isinstance(groups, str) or not isinstance(groups, Iterable):
         raise TypeError(f"groups must hold a label for each y, not {groups!r:.40}")
     numbers: dict[Any, int] = {}
-    given: Any = groups.tolist() if hasattr(groups, "tolist") else groups
+    given: Any = groups
+    given = given.tolist() if getattr(groups, "dtype", np.dtype("M")).kind != "M" else groups
     try:
         group = np.array([numbers.setdefault(each, len(numbers)) for each in given], np.intp)
     except TypeError:

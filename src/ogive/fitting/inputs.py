@@ -34,8 +34,8 @@ def read_x(x: ArrayLike, xscale: str) -> tuple[NDArray[Any], Scale]:
 def read_values(values: ArrayLike, name: str) -> Array:
     """Numbers that may have gaps, but are not infinite."""
     array = as_floats(values, name)
-    least, most = np.fmin.reduce(array, None, initial=0), np.fmax.reduce(array, None, initial=0)
-    if max(most, -least) > LARGEST_VALUE:
+    # One product clears most arrays.
+    if not np.vdot(array, array) < LARGEST_VALUE**2 and (abs(array) > LARGEST_VALUE).any():
         index = np.argwhere(np.atleast_1d(abs(array)) > LARGEST_VALUE)[0]
         value = np.atleast_1d(array)[tuple(index)]
         if np.isinf(value):
@@ -105,20 +105,18 @@ def read_samples(
                 f"but y[{row}] is {successes[row]:g} of {noise.sigma[row] ** -2:g}"
             )
     is_gap = gaps_of(x, y, noise)
-    if is_gap.all():
+    if (gaps := np.count_nonzero(is_gap)) == len(y):
         raise ValueError(f"there is nothing to fit: all {len(y)} rows have a missing value (NaN)")
-    present = x[~is_gap] if is_gap.any() else x
+    present = x[~is_gap] if gaps else x
     if scale == "log" and not present.any():
         raise ValueError('xscale="log" needs some x above 0')
-    axis = Axis(scale)
-    if centred or scale == "date":
-        ends = np.array([present.min(axis=0), present.max(axis=0)])
-        axis = Axis.around(present if scale == "log" else ends, scale)
+    axis = Axis.around(present, scale) if centred or scale == "date" else Axis(scale)
     if x.shape[1:] == (len(names),):
         axis = replace(axis, names=names)
     samples = Samples.of(axis, x, y, noise, is_gap)
     for name, (low, high) in ("x", samples.span), ("y", samples.y_span):
-        if np.any((high > low) & (high - low < 1 / LARGEST_VALUE)):
+        is_tiny = (high > low) & (high - low < 1 / LARGEST_VALUE)
+        if is_tiny is not False and np.any(is_tiny):
             raise ValueError(f"the range of {name} is below {1 / LARGEST_VALUE:g}; rescale it")
     return samples
 

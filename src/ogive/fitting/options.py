@@ -19,12 +19,13 @@ Limits: TypeAlias = Mapping[str, Any] | None
 MOST_UNITS = 500
 
 _NOISES = get_args(NoiseKind)
+_FLAG = bool | np.bool_
 _LOSSES = {"squared": Noise, "robust": RobustNoise}
 _DIRECTIONS = {None: 0, "increasing": 1, "decreasing": -1}
 
 
 def read_flag(value: Any, name: str) -> bool:
-    if not isinstance(value, bool | np.bool_):
+    if not isinstance(value, _FLAG):
         advice = f'; fixed={{"{name}": value}} sets its value' if name == "offset" else ""
         raise TypeError(f"{name} must be True or False, not {value!r:.40}{advice}")
     return bool(value)
@@ -68,8 +69,10 @@ def read_constraints(
     axis: Axis, fixed: Limits, bounds: Limits, offset: bool, linear: bool, monotone: str | None
 ) -> Constraints:
     """The limits, converted to the variable that the units see."""
-    if not isinstance(monotone, str | None) or monotone not in _DIRECTIONS:
+    if not (monotone is None or isinstance(monotone, str)) or monotone not in _DIRECTIONS:
         raise ValueError(f'monotone must be "increasing" or "decreasing", not {monotone!r:.40}')
+    if not (_named(fixed, "fixed") or _named(bounds, "bounds") or monotone) and offset is True:
+        return FREE[read_flag(linear, "linear")]
     given = [_read_bounds(axis, *entry) for entry in _named(bounds, "bounds").items()]
     given += [_read_fixed(axis, *entry) for entry in _named(fixed, "fixed").items()]
     if not read_flag(offset, "offset"):
@@ -92,8 +95,6 @@ def read_constraints(
         if np.isfinite([lower, upper]).any():
             limits[name] = np.array([lower, upper])
     linear = read_flag(linear, "linear")
-    if not given and not monotone:
-        return FREE[linear]
     constraints = Constraints(limits, linear, _DIRECTIONS[monotone], min(listed, default=None))
     if limits:
         _check_possible(constraints)
@@ -107,11 +108,11 @@ def read_units(
     if units is not None:
         units = as_count(units, "units")
     asked = {"units": units, "fixed or bounds": constraints.listed_units, "start": start_units}
-    sizes = {name: size for name, size in asked.items() if size is not None}
-    if len(set(sizes.values())) > 1:
-        listed = ", ".join(f"{size} in {name}" for name, size in sizes.items())
+    sizes = set(asked.values()) - {None}
+    if len(sizes) > 1:
+        listed = ", ".join(f"{size} in {name}" for name, size in asked.items() if size is not None)
         raise ValueError(f"the options disagree on the number of units: {listed}")
-    size = max(sizes.values(), default=None)
+    size = sizes.pop() if sizes else None
     if size is not None and size > MOST_UNITS:
         raise ValueError(f"units must be at most {MOST_UNITS}, not {size}")
     return size
@@ -141,12 +142,14 @@ def check_slope(least_x: Any, axis: Axis, constraints: Constraints) -> None:
 
 
 def _named(limits: Limits, option: str) -> Mapping[str, Any]:
-    if not isinstance(limits, Mapping | None):
+    if limits is None:
+        return {}
+    if not isinstance(limits, Mapping):
         raise TypeError(f"{option} must be a dict by parameter name, not {limits!r:.40}")
-    for name in limits or {}:
+    for name in limits:
         if name not in PARAMETERS:
             raise ValueError(f"{option} takes {', '.join(PARAMETERS)}, not {name!r:.40}")
-    return limits or {}
+    return limits
 
 
 def _read_fixed(axis: Axis, name: str, value: Any) -> tuple[str, Array]:

@@ -2,21 +2,23 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
 
 import numpy as np
 
 from ogive.inference.between import gap_errors, listed_gaps
-from ogive.inference.checks import verdicts
 from ogive.inference.evidence import Evidence
+from ogive.inference.findings import verdicts
 from ogive.inference.law import Mixture, noise_law
 from ogive.inference.linearised import Linearised
+from ogive.inference.roots import as_points, covariance_root, standard_errors
 from ogive.inference.shape import with_skews
-from ogive.inference.uncertainty import StandardErrors, Uncertainty, covariance_root, scaled, turned
+from ogive.inference.uncertainty import Errors, Uncertainty, scaled, turned
 from ogive.inference.verdict import Verdict
+from ogive.lazy import lazy
 from ogive.model.arrays import Array
 from ogive.model.sigmoid_sum import Parameters, SigmoidSum
 from ogive.solvers.candidates import Candidates
+from ogive.solvers.laws import KINDS
 from ogive.solvers.layout import Layout
 from ogive.solvers.many.block import Block
 from ogive.solvers.task import Solution
@@ -27,9 +29,18 @@ VAGUE = np.array([np.inf, 1e6, 2.0, 4.0])
 _TEXTBOOK = "constant", "binomial"  # With these kinds of noise, the shape is not doubted.
 
 
-class Assessment(NamedTuple):
-    uncertainty: Uncertainty
-    verdict: Verdict
+class Assessment:
+    """How sure a fit is, and whether to trust it."""
+
+    def __init__(self, uncertainty: Uncertainty, verdict: Verdict) -> None:
+        self.uncertainty, self.verdict = uncertainty, verdict
+
+    @property
+    def errors(self) -> Errors | Uncertainty:
+        return self.uncertainty
+
+    def _replace(self, verdict: Verdict) -> "Assessment":
+        return Assessment(self.uncertainty, verdict)
 
 
 def evidence_of(block: Block, fits: Candidates, is_size_chosen: bool) -> Evidence:
@@ -52,72 +63,101 @@ def linearised(evidence: Evidence) -> Linearised:
     band_root, stats = _band_roots(evidence), evidence.stats
     errors = gap_errors(evidence, evidence.effective) if evidence.is_size_chosen else None
     return Linearised(
-        Parameters(*(each.T for each in evidence.parameters)),
+        Parameters(*(np.ascontiguousarray(each.T) for each in evidence.parameters)),
         np.ascontiguousarray(band_root.transpose(2, 1, 0)),
         listed_gaps(evidence, band_root, errors),
-        np.array([evidence.low[:, 0], evidence.high[:, 0]]),
+        evidence.span,
         stats["zero_doses"] > 0,
         evidence.noise.observation,
         np.broadcast_to(evidence.noise.t_freedom, len(stats)),
     )
 
 
-@np.errstate(all="ignore")  # A diverged solver may leave any size.
 def assess(solution: Solution) -> Assessment:
-    """For one fit of any size, with all that its bands need."""
-    if solution.turned is not None:
-        found = assess(solution.turned)
-        return found._replace(uncertainty=turned(found.uncertainty))
-    task, network, guidance = solution.task, solution.network, solution.guidance
-    samples, units, scale = task.samples, network.units, task.samples.scale[0]
-    curves, noise = samples.curves(network, solution.weights), samples.noise
-    model = as_block(network), task.constraints
-    spent: Any = task.constraints.free_count(units)
-    if solution.ridge is not None:
-        ridge = solution.ridge / scale
-        prior = np.repeat([0, ridge, np.inf, np.inf], [task.constraints.terms, *[units] * 3])
-        shrunk = covariance_root(curves, *model, prior)[:, : 3 * units + 2]
-        spent = task.constraints.terms + units - np.sum((shrunk[0, 2 * units : -2] * ridge) ** 2)
-    elif guidance is not None:  # There may be more parameters than samples.
-        spent = min(spent, len(samples) - 1)
-    if (solution.ridge is not None or guidance is not None) and not noise.follows_fit:
-        noise = replace(noise, kind="constant")
-    evidence = Evidence(curves, *model, noise, solution.residuals, spent, task.units is None)
+    """For one fit of any size."""
+    if solution.turned is None:
+        return _Deferred(solution)
+    found = assess(solution.turned)
+    return Assessment(turned(found.uncertainty), found.verdict)
 
-    error, observation = evidence.effective, np.ravel(evidence.noise.observation).item()
-    freedom = np.ravel(evidence.noise.t_freedom).item()
-    if guidance is not None:  # The guide has settled what the samples leave open.
-        error, observation = np.array([guidance.deviation]), guidance.deviation * scale
-        root = covariance_root(guidance.curves, *model, _vague_prior(evidence, error))
-        band_root, freedom = scaled(root[:, : 3 * units + 2], error), len(samples) - 2.0
-    else:
-        band_root = _band_roots(evidence) if solution.ridge is None else scaled(shrunk, error)
-    is_open = guidance is not None or (task.units is None and not samples.is_binned(units))
-    errors = gap_errors(evidence, error, guidance is not None) if is_open else None
-    kind, mixture = str(evidence.kind[0]), None
-    if len(evidence.doubted):
-        _, (chances,), (variances,) = evidence.average
-        mixture = Mixture(evidence.laws, chances, variances * scale**2)
-    observation, law = noise_law(
-        samples, solution.residuals, kind, observation, evidence.misfit, mixture
-    )
-    uncertainty = Uncertainty(
-        StandardErrors(*(each[0] for each in evidence.stderr)),
-        evidence.root[0, : 3 * units + 2],
-        band_root[0],
-        observation,
-        freedom,
-        law,
-        listed_gaps(evidence, band_root, errors)[:, 1:],
-        samples.least_dose,
-    )
-    code = np.array([solution.status.code])
-    (verdict,), _ = verdicts(evidence, code, network.axis, solution.ridge is not None)
-    return Assessment(uncertainty, verdict)
+
+class _Deferred(Assessment):
+    """Errors, verdict and bands each cost more than the one before, and are found when needed."""
+
+    @np.errstate(all="ignore")  # A diverged solver may leave any size.
+    def __init__(self, solution: Solution) -> None:
+        task, network, self._solution = solution.task, solution.network, solution
+        samples, constraints, units = task.samples, task.constraints, network.units
+        curves, noise = solution.curves or samples.curves(network, solution.weights), samples.noise
+        parameters, spent = as_block(network), float(constraints.free_count(units))
+        if solution.ridge is not None:
+            ridge, layout = solution.ridge / samples.scale[0], Layout.of(constraints.terms, units)
+            prior = np.repeat([[0, ridge, np.inf, np.inf]], [layout.terms, *[units] * 3], axis=1)
+            self._shrunk = covariance_root(
+                curves, as_points(layout, parameters), constraints, None, prior
+            )
+            spent = layout.first_weight - np.sum(
+                (self._shrunk[0, 2 * units : 3 * units] * ridge) ** 2
+            )
+        elif solution.guidance is not None:  # There may be more parameters than samples.
+            spent = min(spent, len(samples) - 1)
+        if (solution.ridge is not None or solution.guidance is not None) and not noise.follows_fit:
+            noise = replace(noise, kind="constant")
+        is_chosen = task.units is None
+        self._evidence = found = Evidence(
+            curves, parameters, constraints, noise, solution.residuals, spent, is_chosen
+        )
+        self._errors = Errors(
+            standard_errors(found.errors[0], network.weight), found.root[0, : 3 * units + 2]
+        )
+
+    @property
+    def errors(self) -> Errors:
+        return self._errors
+
+    @lazy
+    def verdict(self) -> Verdict:  # type: ignore[override]
+        solution = self._solution
+        code, is_smoother = np.array([solution.status.code]), solution.ridge is not None
+        return verdicts(self._evidence, code, solution.network.axis, is_smoother)[0][0]
+
+    @lazy
+    @np.errstate(all="ignore")
+    def uncertainty(self) -> Uncertainty:  # type: ignore[override]
+        solution, evidence, guidance = self._solution, self._evidence, self._solution.guidance
+        samples, rows = solution.task.samples, slice(3 * evidence.units + 2)
+        error, observation = evidence.effective, np.ravel(evidence.noise.observation).item()
+        freedom, scale = float(np.ravel(evidence.noise.t_freedom).item()), samples.scale[0]
+        if guidance is not None:  # The guide has settled what the samples leave open.
+            error, observation = np.array([guidance.deviation]), guidance.deviation * scale
+            model, prior = (evidence.points, evidence.constraints), _vague_prior(evidence, error)
+            band_root = covariance_root(guidance.curves, *model, error, prior)[:, rows]
+            freedom = len(samples) - 2.0
+        elif solution.ridge is not None:
+            band_root = scaled(self._shrunk[:, rows], error)
+        else:
+            band_root = _band_roots(evidence)
+        is_open = guidance is not None or (
+            evidence.is_size_chosen and not samples.is_binned(evidence.units)
+        )
+        errors = gap_errors(evidence, error, guidance is not None) if is_open else None
+        kind, mixture = KINDS[evidence.kind_number[0]], None
+        if len(evidence.doubted):
+            _, (chances,), (variances,) = evidence.average
+            mixture = Mixture(evidence.laws, chances, variances * scale**2)
+        noise, law = noise_law(
+            samples, solution.residuals, kind, observation, evidence.misfit, mixture
+        )
+        gaps = listed_gaps(evidence, band_root, errors)[:, 1:]
+        stderr, root = self.errors
+        return Uncertainty(
+            stderr, root.copy(), band_root[0].copy(), noise, freedom, law, gaps, samples.least_dose
+        )
 
 
 def as_block(network: SigmoidSum) -> Parameters:
-    return Parameters(*(np.array([each]) for each in network.centred))
+    weight, bias, height, offset, slope = network.centred
+    return Parameters(weight[None], bias[None], height[None], np.array([offset]), np.array([slope]))
 
 
 def _band_roots(evidence: Evidence) -> Array:
@@ -125,10 +165,13 @@ def _band_roots(evidence: Evidence) -> Array:
     may_skew = evidence.is_size_chosen and evidence.stated_kind not in _TEXTBOOK
     basis = np.empty((len(curves.stats) * may_skew, size, curves.u.shape[1]))
     prior = _vague_prior(evidence, np.clip(evidence.effective, 1e-16, 1.0))
-    root = covariance_root(curves, evidence.parameters, evidence.constraints, prior, basis)
-    root = root[:, : 3 * evidence.units + 2]
-    band_root = evidence.under_noise(root)
-    return with_skews(evidence, band_root, root, basis) if may_skew else band_root
+    deviation, rows = None if may_skew else evidence.effective, slice(3 * evidence.units + 2)
+    root = covariance_root(curves, evidence.points, evidence.constraints, deviation, prior, basis)[
+        :, rows
+    ]
+    if not may_skew:
+        return evidence.mixed(root)
+    return with_skews(evidence, evidence.mixed(scaled(root, evidence.effective)), root, basis)
 
 
 def _vague_prior(evidence: Evidence, deviation: Array) -> Array:

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from ogive.inference.linearised import FAR, Linearised
 from ogive.inference.uncertainty import (
+    Errors,
     StandardErrors,
     Uncertainty,
     jacobian,
@@ -92,9 +93,11 @@ def stated_origin(network: SigmoidSum) -> Array:
     return np.atleast_1d(network.origin * (network.axis.scale != "date"))
 
 
-def stderr_in_x(network: SigmoidSum, uncertainty: Uncertainty) -> StandardErrors:
+def stderr_in_x(network: SigmoidSum, errors: Errors | Uncertainty) -> StandardErrors:
     """The standard errors of the parameters as a network reports them."""
-    stderr = stderr_at_zero(uncertainty.stderr, uncertainty.root, stated_origin(network))
+    stderr = errors.stderr
+    if network.axis.origin:
+        stderr = stderr_at_zero(stderr, errors.root, stated_origin(network))
     if network.axis.scale == "log":
         stderr = stderr._replace(midpoint=error_from_log(stderr.midpoint, network.midpoint))
     return stderr

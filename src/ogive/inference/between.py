@@ -51,7 +51,7 @@ def listed_gaps(evidence: Evidence, band_root: Array, errors: Array | None = Non
     )
     if not len(rows):
         return _NONE
-    u = np.maximum(u[rows], evidence.low[rows])
+    u = np.maximum(u[rows], evidence.span[0, rows, None])
     left, right, midpoint = u[:, :-1], u[:, 1:], (-bias / weight)[rows, :, None]
     is_jump = (left[:, None] < midpoint) & (midpoint <= right[:, None]) & is_blurred[rows, :, None]
     is_jump &= (right - left)[:, None] * abs(weight[rows, :, None]) > _JUMP

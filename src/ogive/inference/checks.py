@@ -1,20 +1,34 @@
-"""The checks behind a verdict, on a block of fits of one size."""
+"""The compiled checks behind a verdict, on a block of fits of one size.
 
-from functools import partial
-from typing import NamedTuple
+What they find is a set of bits for each unit, and one for the curve as a whole.
+"""
 
-import numpy as np
+import math
+from typing import Any, NamedTuple
 
-from ogive.inference.evidence import NOISY, Evidence
-from ogive.inference.verdict import Caveat, Concern, Verdict, status_caveats
-from ogive.model.arrays import Array, Flags, Rows
-from ogive.model.axis import Axis
-from ogive.model.calculus import sigmoid_derivative
-from ogive.solvers.constraints import PARAMETERS, UNIT_PARAMETERS
+from numpy.typing import NDArray
+
+from ogive.compiled.arrays import Array
+from ogive.compiled.jit import kernel, subroutine
+from ogive.inference.verdict import Concern
+from ogive.solvers.curves import ROOT_WEIGHT, Curves, U, Y
 from ogive.solvers.layout import Layout
-from ogive.solvers.scatter import SIGNIFICANT, serial_correlation
-from ogive.solvers.signs import lack_of_fit
-from ogive.solvers.status import STATUSES, Status
+from ogive.solvers.scatter import SIGNIFICANT
+from ogive.solvers.signs import excess_misfit
+
+NOISY = 1e-5
+"""In ranges of y. What a more precise fit leaves is its own error, and follows no law of noise."""
+
+UNKNOWN = {name: 1 << bit for bit, name in enumerate(["midpoint", "width", "height", "offset"], 11)}
+"""Beside the bits of the concerns: a value is too uncertain to be given as a number."""
+APPROXIMATION = 1
+"""Of the curve: it is good, though its units mean nothing on their own."""
+
+_MIDPOINT, _WIDTH, _HEIGHT, _OFFSET = UNKNOWN.values()
+_CANCELS, _NARROW = Concern.CANCELLING.bit, Concern.NARROW.bit
+_NO_PLATEAU, _UNDETERMINED = Concern.NO_PLATEAU.bit, Concern.UNDETERMINED.bit
+_TOO_FEW_UNITS, _LINEAR_AXIS = Concern.TOO_FEW_UNITS.bit, Concern.LINEAR_AXIS.bit
+_VAGUE = _CANCELS | _NO_PLATEAU | _UNDETERMINED
 
 # The units of a fit are no steps of their own if its error, in ranges of y, is below the first
 # figure and there are five of them, or below the second and there are three.
@@ -22,7 +36,7 @@ _PRECISE, _VERY_PRECISE = 1e-3, 1e-5
 _CLEAR = 0.04  # With less error, the curve as a whole is beyond doubt.
 _ROUNDINGS = 10  # Residuals within so many rounding errors have no meaningful structure.
 _CANCELLING = 3.0  # A unit that changes by so many ranges of y is undone by another.
-_NEAR_PLATEAU = 0.25  # The data show a plateau if they come within this share of the height.
+_NEAR_PLATEAU = math.log(3)  # In widths. Data that come within a quarter of the height show it.
 _BLURRED, _BLURRED_ALONE, _UNKNOWN_WIDTH = 0.35, 0.15, 0.7  # Relative standard errors of a width.
 _JUMP, _SPARSE = 8.0, 1.2  # A gap of so many widths holds the whole step, or much of it.
 _LEVEL, _SLOPE = 1.5, 3.5  # In widths from a midpoint: where a plateau begins, and a slope ends.
@@ -33,224 +47,181 @@ _PRESENT = 2.5  # A height within so many standard errors of 0 may be none.
 _UNKNOWN_PLACE = 0.25  # The standard error of a midpoint, as a share of the span of the data.
 # In log(x): the least span and mean step of a dilution series, and its greatest step over the mean.
 _SERIES, _DILUTION, _UNEVEN = 3.4, 0.33, 2.5
-_AT_BOUND = 1e-9  # Relative. The solver's scaling rounds a value that rests on a bound.
-
-_STEP = ("midpoint", "width", "height")
-_dot = partial(np.einsum, "ij,ij->i")  # Unlike vecdot, it is quick with curves innermost.
 
 
-class _Findings(NamedTuple):
-    """Flags with a row for each curve, and a column for each unit or else just one."""
+class Subject(NamedTuple):
+    """The fits to check, with a row for each."""
 
-    is_approximation: Flags  # A good curve, whose many units mean nothing on their own.
-    concerns: dict[Concern, Flags]
-    unknown: dict[str, Flags]  # By parameter: too uncertain to be given as a number.
-    at_bound: dict[str, Flags]
-
-
-@np.errstate(all="ignore")
-def verdicts(
-    evidence: Evidence, code: Rows, axis: Axis, is_smoother: bool = False
-) -> tuple[list[Verdict], Rows]:
-    """The distinct verdicts, and which one each curve has."""
-    findings = _check(evidence, axis)
-    flags = np.hstack([findings[0], *(each for some in findings[1:] for each in some.values())])
-    keys = np.column_stack([np.packbits(flags, axis=1), code.astype(np.uint8)])
-    keys = np.ascontiguousarray(keys).view(f"S{keys.shape[1]}")[:, 0]
-    # Most curves share one verdict, and need not be sorted.
-    which, rare = np.zeros(len(keys), dtype=np.intp), np.flatnonzero(keys != keys[0])
-    _, first, inverse = np.unique(keys[rare], return_index=True, return_inverse=True)
-    which[rare] = inverse + 1
-    rows = [0, *rare[first]]
-    return [_verdict(findings, row, STATUSES[code[row]], is_smoother) for row in rows], which
+    layout: Layout
+    points: Array  # Their positions are biases, at the curve's origin.
+    errors: Array  # Of the weights, biases, heights, offset, slope and midpoints.
+    residual: Array
+    noise: Array  # Its variance in scales of y, its freedom, and 1 if the errors allow for drift.
+    is_free: Array  # For each entry of a point, in all fits.
+    spent: float  # The number of parameters, or the effective one.
+    is_size_chosen: bool
+    zero: float  # The u at which x is 0, or NaN if the axis is not linear.
 
 
-def _verdict(findings: _Findings, row: int, status: Status, is_smoother: bool) -> Verdict:
-    def units(flags: Flags) -> tuple[int, ...]:
-        return tuple(unit for unit, flag in enumerate(flags[row].tolist()) if flag)
+@kernel
+def check(curves: Curves, fits: Subject, found: NDArray[Any]) -> None:
+    """Set a column of bits for each unit and, last, that of the curve."""
+    units = fits.layout.units
+    for row in range(len(found)):
+        table, stats, own = curves.table[row], curves.stats[row], found[row]
+        variance, freedom = fits.noise[row, 0], fits.noise[row, 1]
+        error, extent = math.sqrt(variance), stats["most"] - stats["least"]
+        explained, squares, structure = _measure(table, stats, fits.residual[row], fits.spent)
+        is_noise = explained <= _BY_CHANCE * variance * (1 + 2 / max(freedom, 1.0))
+        tangled = vague = overlapping = 0
+        for unit in range(units):
+            own[unit] = bits = _check_unit(table, stats, fits, row, unit, squares, is_noise)
+            tangled += bits & (_VAGUE | _NARROW) != 0
+            if bits & _VAGUE and not bits & _NARROW:
+                vague, overlapping = vague + 1, overlapping + _overlaps(fits, row, unit)
 
-    is_approximation = findings.is_approximation[row].item()
-    unknown = {(name, unit) for name, flags in findings.unknown.items() for unit in units(flags)}
-    caveats = [] if is_approximation and status == Status.STEP_LIMIT else status_caveats(status)
-    if not caveats:  # The other checks speak of a minimum.
-        for concern, flags in findings.concerns.items():
-            if concern in (Concern.TOO_FEW_UNITS, Concern.LINEAR_AXIS) and units(flags):
-                caveats.append(Caveat(concern))
-            elif (some := units(flags)) and not is_smoother:
-                names = [name for name in _STEP if any((name, unit) in unknown for unit in some)]
-                caveats.append(Caveat(concern, some, tuple(names)))
-        for name, flags in findings.at_bound.items():
-            if some := units(flags):
-                caveats.append(Caveat(Concern.AT_BOUND, some * (name in UNIT_PARAMETERS), (name,)))
-    return Verdict(tuple(caveats), is_approximation or is_smoother, frozenset(unknown))
-
-
-def _check(evidence: Evidence, axis: Axis) -> _Findings:
-    units, (concerns, unknown) = evidence.units, _check_units(evidence)
-    error = np.sqrt(evidence.variance)
-    has_structure = _has_structure(evidence) & (error > _ROUNDINGS * evidence.stats["rounding"])
-    limit = _PRECISE if units >= 5 else _VERY_PRECISE if units >= 3 else 0.0
-    is_precise = (error < limit) & (evidence.y_range[:, 0] > 0)
-    tangled = np.any(list(concerns.values()), axis=0).sum(axis=1)
-    is_approximation = is_precise & ((tangled > 0) | has_structure)
-    if evidence.is_size_chosen and units >= 2:  # Each unit is needed, though not as a step.
-        is_vague = np.any(list(concerns.values()), axis=0) & ~concerns[Concern.NARROW]
-        is_approximation |= (is_vague & _overlaps(evidence)).any(axis=1) & (error < _CLEAR)
-        is_approximation |= (2 * is_vague.sum(axis=1) > units) & (units >= 3)
-    for name, flags in concerns.items():
+        has_structure = structure > SIGNIFICANT and error > _ROUNDINGS * stats["rounding"]
+        limit = _PRECISE if units >= 5 else _VERY_PRECISE if units >= 3 else 0.0
+        is_precise = error < limit and extent > 0
+        is_approximation = is_precise and (tangled > 0 or has_structure)
+        if fits.is_size_chosen:  # Each unit is needed, though not as a step.
+            is_approximation |= (overlapping > 0 and error < _CLEAR) or 2 * vague > units >= 3
+        # The wrong axis causes the other concerns, and their advice would lead astray.
+        is_diluted = (
+            not is_precise and error > NOISY and _is_dilution_series(table, stats, fits.zero)
+        )
         # A step between two samples shows in the curve itself, unless that is precise.
-        is_moot = is_approximation & (is_precise | (name != Concern.NARROW))
-        concerns[name] = flags & ~is_moot[:, None]
-    has_structure &= ~is_precise & (error > _VERY_PRECISE)
-    # Where drift was stated, or has won against further units, the errors allow for it.
-    if evidence.is_size_chosen or evidence.laws["kind"][0] == "correlated":
-        has_structure &= evidence.kind != "correlated"
-    concerns = {Concern.TOO_FEW_UNITS: has_structure[:, None], **concerns}
-    # The wrong axis causes those concerns, and their advice would lead astray.
-    is_diluted = (_is_dilution_series(evidence, axis) & ~is_precise & (error > NOISY))[:, None]
-    concerns = {name: flags & ~is_diluted for name, flags in concerns.items()}
-    concerns[Concern.LINEAR_AXIS] = is_diluted
-    return _Findings(is_approximation[:, None], concerns, unknown, _at_bound(evidence))
+        moot = _VAGUE | (_NARROW * (is_precise or is_diluted))
+        for unit in range(units if is_approximation or is_diluted else 0):
+            own[unit] &= ~moot
+        has_structure &= (
+            not (is_precise or is_diluted or fits.noise[row, 2]) and error > _VERY_PRECISE
+        )
+        own[units] = APPROXIMATION * is_approximation + _LINEAR_AXIS * is_diluted
+        own[units] += _TOO_FEW_UNITS * has_structure
+        own[units] += _OFFSET * (fits.errors[row, 3 * units] > extent > 0)
 
 
-def _overlaps(evidence: Evidence) -> Flags:
-    """Whether each unit shares its slope with another."""
-    weight, bias, *_ = evidence.parameters
-    midpoint, reach = -bias / weight, _SLOPE / abs(weight)
-    distance = abs(midpoint[:, None] - midpoint[..., None])
-    return np.asarray(np.sum(distance < reach[:, None] + reach[..., None], axis=-1) > 1)
+@subroutine
+def _measure(table: Array, stats: Any, residual: Array, spent: float) -> tuple[float, float, float]:
+    """The squares that a fit removes from those about the mean, and those that it leaves.
+
+    Then by how many standard errors neighbouring residuals agree, or means miss the curve.
+    """
+    total = level = spread = squares = lagged = last = 0.0
+    places, per_scale = stats["places"], 1 / stats["scale"]
+    for i in range(places):
+        root_weight, left = table[ROOT_WEIGHT, i] * stats["scale"], residual[i]
+        y = (table[Y, i] - stats["least"]) * per_scale * root_weight
+        total, level, spread = total + root_weight**2, level + root_weight * y, spread + y * y
+        squares, lagged, last = squares + left * left, lagged + last * left, left
+    structure = lagged / (squares + 1e-300) * math.sqrt(places)
+    if stats["samples"] > places:
+        pure_freedom = stats["samples"] - places + 0.0
+        excess = excess_misfit(squares, places - spent, stats["pure_error"], pure_freedom)
+        structure = excess if excess > structure else structure
+    return spread - level * level / total - squares, squares, structure
 
 
-def _is_dilution_series(evidence: Evidence, axis: Axis) -> Flags:
-    """Whether a linear axis holds a few x that grow by a roughly constant, large factor."""
-    stats, found = evidence.stats, np.zeros(len(evidence.u), dtype=bool)
-    if axis.scale != "linear" or evidence.u.shape[1] < 4:
-        return found
-    zero = -stats["origin"] - axis.origin
-    first, third, last = (evidence.u[:, place] - zero for place in (0, 2, -1))
-    mean_step = (last - first) / (stats["places"] - 1)
-    rows = np.flatnonzero((first >= -1e-12 * last) & (third - first < 1.5 * mean_step))
-    x = evidence.u[rows] - zero[rows, None]
-    steps = np.nan_to_num(np.diff(np.log(np.where(x > 1e-12 * x[:, -1:], x, np.nan))))
-    total, count = steps.sum(axis=1), (steps > 0).sum(axis=1)
-    is_even = steps.max(axis=1, initial=0) * count < _UNEVEN * total
-    found[rows] = is_even & (count >= 3) & (total > np.maximum(_SERIES, _DILUTION * count))
-    return found
+@subroutine
+def _check_unit(
+    table: Array, stats: Any, fits: Subject, row: int, unit: int, squares: float, is_noise: bool
+) -> int:
+    (terms, units, first_weight, first_position, _), is_free = fits.layout, fits.is_free
+    point, errors, last = fits.points[row], fits.errors[row], stats["places"] - 1
+    height, weight = point[terms + unit], abs(point[first_weight + unit])
+    midpoint = stats["origin"] - point[first_position + unit] / point[first_weight + unit]
+    has_free_width, has_free_place = is_free[first_weight + unit], is_free[first_position + unit]
+    blur, variance = errors[unit] / weight, fits.noise[row, 0]
+    before = left = right = on_slope = 0
+    for i in range(last + 1):
+        z = weight * (table[U, i] - midpoint)
+        before, on_slope = before + (z < 0), on_slope + (abs(z) < _SLOPE)
+        left, right = left + (z < -_LEVEL), right + (z > _LEVEL)
 
-
-def _check_units(evidence: Evidence) -> tuple[dict[Concern, Flags], dict[str, Flags]]:
-    (weight, bias, height, _, _), stderr = evidence.parameters, evidence.stderr
-    constraints, units, u = evidence.constraints, evidence.units, evidence.u[:, None]
-    layout, free = Layout.of(constraints.terms, units), constraints.free(units)
-    free_width, free_place, free_offset = free[layout.weights], free[layout.positions], free[0]
-    midpoint, blur = -bias / weight, stderr.width * abs(weight)
-
-    def risen(*places: Array) -> Array:
-        """How far up its step each unit is at two places: the lower share, then the higher."""
-        shares = sigmoid_derivative(weight * np.array(places) + bias, 0)
-        return np.array([shares.min(axis=0), shares.max(axis=0)])
-
-    def places(is_there: Flags) -> Rows:
-        return np.asarray(np.sum(is_there & (evidence.root_weight[:, None] > 0), axis=-1))
-
-    z = weight[..., None] * u + bias[..., None]
-    first, last = u[..., 0], u[..., -1]  # Padding repeats the last place.
-    lowest, highest = outer = risen(first, last)
-    cancelling = abs(height) * (highest - lowest) > _CANCELLING * evidence.y_range
-    cancelling &= units + constraints.linear > 1
-    # If the width is in doubt, a single x cannot show a plateau: it may lie on a longer slope.
-    inner = risen(_above(u, first), -_above(-u, -last))
-    lowest, highest = np.where(blur > (_BLURRED_ALONE if units == 1 else _BLURRED), inner, outer)
-    is_cut_off = (lowest > _NEAR_PLATEAU) & (free_offset or units > 1)
-    is_cut_off |= highest < 1 - _NEAR_PLATEAU
-    if units == 1 and (free_width & free_place & free_offset) and free[layout.baseline].sum() == 1:
-        ends = np.sort([places(z < -_LEVEL), places(z > _LEVEL)], axis=0)
-        is_shown = (ends[0] >= np.maximum(0.2 * places(z < np.inf), 2)) & (ends[1] >= _SHOWN)
-        is_shown &= height**2 > _TALL**2 * evidence.variance[:, None]
-        is_cut_off |= _a_bend_would_do(evidence)[:, None] & ~is_shown
-
-    before, after = -_above(-u, -midpoint), _above(u, np.nextafter(midpoint, -np.inf))
-    gap = (after - before) * abs(weight)
-    on_slope = places(abs(z) < _SLOPE)
-    is_blurred = blur > np.where(on_slope < 2, _BLURRED_ALONE, _BLURRED)
-    narrow = (gap > _JUMP) | ((gap > _SPARSE) & (on_slope < _SHOWN) & is_blurred)
-    narrow &= free_width & (before >= evidence.low) & (after < np.inf)
-
-    chance = _BY_CHANCE * evidence.variance * (1 + 2 / np.maximum(evidence.freedom, 1))
-    is_noise = (_explained(evidence) <= chance)[:, None]
-    unknown = _unknown(evidence, narrow, is_noise)
-    is_open = unknown["height"] | unknown["midpoint"] | (unknown["width"] & ~narrow)
-    no_plateau = is_cut_off & free[layout.heights] & (free_width | free_place)
-    no_plateau &= ~(cancelling | is_noise)
-    concerns = {Concern.CANCELLING: cancelling, Concern.NARROW: narrow & ~unknown["height"]}
-    concerns[Concern.NO_PLATEAU] = no_plateau
-    concerns[Concern.UNDETERMINED] = is_open & ~cancelling & ~no_plateau
-    return concerns, unknown
-
-
-def _above(u: Array, level: Array) -> Array:
-    """The least u that is greater than each level."""
-    return np.asarray(np.where(u > level[..., None], u, np.inf).min(axis=-1))
-
-
-def _explained(evidence: Evidence) -> Array:
-    """The squares that the fit removes from those about the mean."""
-    weight = np.square(evidence.root_weight * evidence.stats["scale"][:, None])
-    y = np.asfortranarray(evidence.curves.y)
-    y = (y - evidence.stats["least"][:, None]) / evidence.stats["scale"][:, None]
-    y -= (np.einsum("ij,ij->i", weight, y) / weight.sum(axis=1))[:, None]
-    return np.asarray(np.einsum("ij,ij,ij->i", weight, y, y) - evidence.squares)
-
-
-def _unknown(evidence: Evidence, narrow: Flags, is_noise: Flags) -> dict[str, Flags]:
-    stderr, (weight, _, height, _, _) = evidence.stderr, evidence.parameters
-    is_absent = (stderr.height > 0) & (is_noise | ~(abs(height) > _PRESENT * stderr.height))
-    is_lost = stderr.midpoint > _UNKNOWN_PLACE * (evidence.high - evidence.low)
-    is_blurred = stderr.width * abs(weight) > _UNKNOWN_WIDTH
-    return {
-        "midpoint": (stderr.midpoint > 0) & (is_absent | (is_lost & ~narrow)),
-        "width": (stderr.width > 0) & (is_absent | narrow | is_blurred),
-        "height": is_absent,
-        "offset": (stderr.offset[:, None] > evidence.y_range) & (evidence.y_range > 0),
-    }
-
-
-def _a_bend_would_do(evidence: Evidence) -> Flags:
-    """Whether a parabola fits about as well as one step. The step's plateau may then be noise."""
-    (weight, bias, height, _, _), root_weight = evidence.parameters, evidence.root_weight
-    t = (evidence.u - evidence.low) / (evidence.high - evidence.low)
-    t = np.maximum(t, -0.2)  # A dose of zero goes just below the others.
-    step = height * sigmoid_derivative((weight * evidence.u + bias).T, 0).T
-    left = evidence.residual + root_weight * step
-    first = root_weight * evidence.stats["scale"][:, None]
-    columns = [first, first * t, first * t * t]
-    while columns:  # Gram-Schmidt.
-        first = columns.pop(0)
-        first = first / np.sqrt(_dot(first, first))[:, None]
-        left, *columns = (each - first * _dot(each, first)[:, None] for each in (left, *columns))
-    return np.asarray(_dot(left, left) - evidence.squares < _AS_GOOD * evidence.variance)
-
-
-def _has_structure(evidence: Evidence) -> Flags:
-    """Whether neighbouring residuals agree, or means miss the curve by more than their scatter."""
-    score = serial_correlation(evidence.residual, evidence.stats["places"])
-    pure_freedom, misfit_freedom = evidence.pure_freedom, evidence.freedom - evidence.pure_freedom
-    excess = lack_of_fit(
-        evidence.squares, misfit_freedom, evidence.stats["pure_error"], pure_freedom
+    is_narrow = False
+    if has_free_width and stats["zero_doses"] < before <= last:
+        gap = weight * (table[U, before] - table[U, before - 1])
+        is_blurred = blur > (_BLURRED_ALONE if on_slope < 2 else _BLURRED)
+        is_narrow = gap > _JUMP or (gap > _SPARSE and on_slope < _SHOWN and is_blurred)
+    first_z, last_z = weight * (table[U, 0] - midpoint), weight * (table[U, last] - midpoint)
+    cancels = units + terms > 2 and (
+        abs(height) * (math.tanh(last_z / 2) - math.tanh(first_z / 2))
+        > 2 * _CANCELLING * (stats["most"] - stats["least"])
     )
-    return np.asarray(np.fmax(score, excess) > SIGNIFICANT)
+    # If the width is in doubt, a single x cannot show a plateau: it may lie on a longer slope.
+    if blur > (_BLURRED_ALONE if units == 1 else _BLURRED):
+        first_z = weight * (table[U, min(1, last)] - midpoint)
+        last_z = weight * (table[U, max(last - 1, 0)] - midpoint)
+    lowest, highest = (first_z, last_z) if point[first_weight + unit] > 0 else (-last_z, -first_z)
+    is_cut_off = highest < _NEAR_PLATEAU or (
+        lowest > -_NEAR_PLATEAU and (is_free[0] > 0 or units > 1)
+    )
+    is_lone = units == 1 and is_free[0] > 0 and not is_free[terms - 1] * (terms - 1)
+    if is_lone and has_free_width and has_free_place and not is_cut_off:
+        is_shown = min(left, right) >= max(0.2 * (last + 1), 2.0) and max(left, right) >= _SHOWN
+        if not (is_shown and (height / stats["scale"]) ** 2 > _TALL**2 * variance):
+            slope = point[terms - 1] * (terms - 1)
+            is_cut_off = _squares_of_parabola(table, stats, slope) - squares < _AS_GOOD * variance
+
+    of_height, of_midpoint = errors[2 * units + unit], errors[3 * units + 2 + unit]
+    is_absent = of_height > 0 and (is_noise or not abs(height) > _PRESENT * of_height)
+    is_lost = of_midpoint > _UNKNOWN_PLACE * (stats["high"] - stats["low"]) and not is_narrow
+    bits = _HEIGHT * is_absent + _MIDPOINT * (of_midpoint > 0 and (is_absent or is_lost))
+    bits += _WIDTH * (blur > 0 and (is_absent or is_narrow or blur > _UNKNOWN_WIDTH))
+    is_open = bits & (_HEIGHT | _MIDPOINT | _WIDTH * (not is_narrow)) != 0
+    bits += _NARROW * (is_narrow and not is_absent)
+    if cancels:
+        return bits + _CANCELS
+    if is_cut_off and is_free[terms + unit] and has_free_width + has_free_place and not is_noise:
+        return bits + _NO_PLATEAU
+    return int(bits + _UNDETERMINED * is_open)
 
 
-def _at_bound(evidence: Evidence) -> dict[str, Flags]:
-    weight, bias, height, offset, slope = evidence.parameters
-    midpoint, width = evidence.stats["origin"][:, None] - bias / weight, 1 / abs(weight)
-    values = weight, bias, height, midpoint, width, offset[:, None], slope[:, None]
-    scales = {"midpoint": width, "height": evidence.y_range, "offset": evidence.y_range}
-    reached = {}
-    for name in evidence.constraints.limits:
-        value = values[PARAMETERS.index(name)]
-        lower, upper = evidence.constraints.of(name, value.shape[1])
-        distance = np.minimum(abs(value - lower), abs(value - upper))
-        reach = _AT_BOUND * (abs(value) + scales.get(name, 0))
-        reached[name] = (distance <= reach) & (lower < upper)
-    return reached
+@subroutine
+def _squares_of_parabola(table: Array, stats: Any, slope: float) -> float:
+    """What the best one leaves. If a step leaves as much, its plateau may be noise."""
+    t0 = t1 = t2 = t3 = t4 = y0 = y1 = y2 = squares = 0.0
+    per_span, per_scale = 1 / (stats["high"] - stats["low"]), 1 / stats["scale"]
+    for i in range(stats["places"]):
+        u, weight = table[U, i], (table[ROOT_WEIGHT, i] * stats["scale"]) ** 2
+        t = max((u - stats["low"]) * per_span, -0.2) - 0.5  # A dose of zero goes just below.
+        y = (table[Y, i] - stats["least"] - slope * (u - stats["low"])) * per_scale
+        t0, t1, t2 = t0 + weight, t1 + weight * t, t2 + weight * t**2
+        t3, t4, squares = t3 + weight * t**3, t4 + weight * t**4, squares + weight * y * y
+        y0, y1, y2 = y0 + weight * y, y1 + weight * t * y, y2 + weight * t**2 * y
+    # The constant is eliminated from the normal equations, and then the line.
+    line, both, along = t2 - t1 * t1 / t0, t3 - t1 * t2 / t0, y1 - t1 * y0 / t0
+    bend, across = t4 - t2 * t2 / t0 - both * both / line, y2 - t2 * y0 / t0 - both * along / line
+    return float(squares - y0 * y0 / t0 - along * along / line - across * across / bend)
+
+
+@subroutine
+def _overlaps(fits: Subject, row: int, unit: int) -> bool:
+    """Whether a unit shares its slope with another."""
+    weights, biases = (
+        fits.points[row, fits.layout.first_weight :],
+        fits.points[row, fits.layout.first_position :],
+    )
+    for other in range(len(biases)):
+        apart = abs(biases[other] / weights[other] - biases[unit] / weights[unit])
+        if other != unit and apart < _SLOPE / abs(weights[other]) + _SLOPE / abs(weights[unit]):
+            return True
+    return False
+
+
+@subroutine
+def _is_dilution_series(table: Array, stats: Any, zero: float) -> bool:
+    """Whether there are a few x that grow by a roughly constant, large factor."""
+    last = stats["places"] - 1
+    top = table[U, last] - zero
+    first = int(table[U, 0] - zero <= 1e-12 * top)  # After any dose of zero.
+    steps, least = last - first, table[U, min(first, last)] - zero
+    if not (steps >= 3 and table[U, 0] - zero >= -1e-12 * top and least > 1e-12 * top):
+        return False
+    if not (table[U, 2] - table[U, 0]) * last < 1.5 * (table[U, last] - table[U, 0]):
+        return False
+    total, greatest = math.log(top / least), 0.0
+    for i in range(first, last):
+        greatest = max(greatest, (table[U, i + 1] - zero) / (table[U, i] - zero))
+    return math.log(greatest) * steps < _UNEVEN * total and total > max(_SERIES, _DILUTION * steps)

@@ -16,6 +16,8 @@ from ogive.model.calculus import blocks
 Scatter = Callable[[Array], Array]  # The standard deviation of a reading, given its true value.
 
 _ZERO_DOSE = 15.0  # In log(x): how far down to look for an end, if the doses go down to 0.
+_SIDES = np.array([-1.0, 1.0])[:, None, None]
+_PLATEAU_ROOM = 4.0  # In half-widths of the interval.
 _LADDER, _RUNGS = np.linspace(0, 1, 32), np.linspace(0, 1, 9)  # Coarse, and then twice finer.
 
 
@@ -53,26 +55,42 @@ def level_to_reach(fits: Linearised, goal: Goal) -> tuple[Linearised, Reading]:
         return fits, Reading(np.full((1, len(fits.noise)), given), np.zeros((1, 1, 1)))
     # The plateaus are those of the steps alone, and their uncertainty counts too.
     fits, ends = fits.without_slope(), np.full((2, len(fits.noise)), [[-FAR], [FAR]])
-    plateaus, shares = fits.read(ends), np.array([[1 - given, given]])
+    plateaus = fits.read(ends)
     has_change = abs(plateaus.value[1] - plateaus.value[0]) >= _swing(fits) / 2
     level = plateaus.value[:1] + given * np.diff(plateaus.value, axis=0)
-    return fits, Reading(np.where(has_change, level, np.nan), shares @ plateaus.shifts)
+    return fits, Reading(
+        np.where(has_change, level, np.nan),
+        plateaus.shifts[:, :1] + given * np.diff(plateaus.shifts, axis=1),
+    )
 
 
 @np.errstate(all="ignore")
-def first_crossings(fits: Linearised, target: Reading, level: float) -> Array:
-    """The u and the ends of its interval, with shape (3, curves). See `_beyond` for the others."""
+def first_crossings(fits: Linearised, target: Reading, level: float, are_doses: bool) -> Array:
+    """The u and the ends of its interval, with shape (3, curves).
+
+    A level that the data do not reach has no u. Its interval lies beyond one end of them or, if the
+    side would be a guess, is the whole axis.
+    """
     (u,), _ = _roots(fits, target.value)
     found = np.vstack([u, *interval(fits, target, np.array([[u], [u]]), level)])
-    if not np.isnan(u).any():
+    if not (is_beyond := ~(u >= fits.span[0])).any():
         return found
-    ends = np.vstack([np.full(len(u), -FAR), fits.span, np.full(len(u), FAR)])
-    before, first, last, after = fits.values(ends) - target.value
-    # A curve that moves clearly away from the level has passed it. Any other has yet to reach it.
-    has_passed = (before * first < 0) | (abs(last) > 2 * abs(first))
-    is_below = has_passed & ~(last * after < 0) & ~fits.has_zero
-    found = np.where(np.isnan(u), _beyond(fits, is_below), found)
-    return np.where(np.isnan(target.value), np.nan, found)
+    (low, high), ends = fits.span, fits.read(fits.span)
+    outside = np.array([np.where(fits.has_zero, -FAR, 2 * low - high), 2 * high - low])
+    (before, after), (first, last) = fits.values(outside) - target.value, ends.value - target.value
+    has_trend = abs(last - first) > quantile(level, fits.freedom) * (ends.at(1) - ends.at(0)).stderr
+    # With a control, most of the change may lie below the lowest dose.
+    has_acted = (
+        fits.has_zero & (abs(first - before) > abs(last - first)) & (abs(first) < abs(before))
+    )
+    is_below = (before * first < 0) & (has_trend | fits.has_zero)
+    is_below |= has_acted & target.shifts.any(axis=(0, 1))
+    # A flat response below its level may be a drug that does nothing, or one that always kills.
+    is_idle = ~has_trend & ((last > 0) | fits.has_zero | (not are_doses))
+    is_above = is_idle | (has_trend & ((abs(last) < abs(first)) | (last * after < 0)))
+    beyond = _beyond(fits, is_below)
+    beyond[1, ~is_below & ~is_above] = -np.inf
+    return np.where(np.isnan(target.value), np.nan, np.where(is_beyond, beyond, found))
 
 
 @np.errstate(all="ignore")
@@ -105,7 +123,7 @@ def interval(
     An end is open if the band still holds the level one span of the data beyond them.
     """
     roots, factor = np.nan_to_num(np.clip(roots, -FAR, FAR)), quantile(level, fits.freedom)
-    miss = _miss_of_argument if fits.is_logistic and scatter is None else _miss
+    miss = _miss_of_argument if fits.is_chance and fits.units == 1 and scatter is None else _miss
     misses = miss(fits, target, roots, scatter)
     low = np.where(fits.has_zero, np.minimum(roots[0], fits.span[1]) - _ZERO_DOSE, fits.span[0])
     high = fits.span[1]
@@ -113,7 +131,8 @@ def interval(
 
     # The search starts well inside the interval that a straight line would have.
     slope = fits.values(roots.reshape(-1, len(high)), 1).reshape(roots.shape)
-    nearest = np.nan_to_num(factor * misses(roots[None])[1][0] / abs(4 * slope * reach))
+    straight = factor * misses(roots[None])[1][0] / abs(slope)
+    nearest = np.nan_to_num(straight / abs(4 * reach))
     shares = np.clip(nearest, 1e-14, 1e-2) ** (1 - _LADDER[:, None, None, None])
     u = np.concatenate([roots[None], roots + reach * shares])
     for turn in range(3):
@@ -129,7 +148,17 @@ def interval(
         u = inner + (outer - inner) * _RUNGS[:, None, None, None]
         u[-1] = outer
     ends = inner + (outer - inner) * np.clip(np.nan_to_num(within / (within - beyond)), 0, 1)
-    return np.where(is_open, np.array([-np.inf, np.inf])[:, None, None], ends)
+    # A level that follows the plateaus moves with the whole curve, which the band does not see.
+    # If the data end soon after it, they do not show the plateau on that side.
+    if (follows := target.shifts.any(axis=0)).any():
+        straight = np.where(follows, straight, 0.0)
+        ends = _SIDES * np.fmax(_SIDES * ends, _SIDES * roots + straight)
+        limits = np.array([np.where(fits.has_zero, -np.inf, fits.span[0]), high])[:, None]
+        is_open |= follows & (_SIDES * (limits - roots) < _PLATEAU_ROOM * straight)
+    if scatter is None:  # Nothing was measured between a dose of zero and the lowest one.
+        is_open[0] |= fits.has_zero & (roots[0] < fits.span[0])
+        ends[1] = np.fmax(ends[1], fits.span[0])
+    return np.asarray(np.where(is_open, _SIDES * np.inf, ends))
 
 
 Misses = Callable[[Array], tuple[Array, Array]]
@@ -187,7 +216,6 @@ def with_exact_ends(found: Crossing, x: NDArray[Any]) -> Crossing:
 
 
 def _beyond(fits: Linearised, is_below: Flags) -> Array:
-    """A level that the data do not reach has no u, and lies between them and an end of the axis."""
     low, high = fits.span
     ends = np.where(is_below, -np.inf, high), np.where(is_below, low, np.inf)
     return np.array([np.full(is_below.shape, np.nan), *ends])

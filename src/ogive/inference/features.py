@@ -15,7 +15,7 @@ Direction: TypeAlias = Literal["rise", "fall"] | None
 FEATURES = ("start", "peak", "x_half", "rate", "x_rate", "x_lag", "x_bend", "area")
 
 _PLACES = [row for row, name in enumerate(FEATURES) if name.startswith("x_")]
-_RATE, _AREA = map(FEATURES.index, ["rate", "area"])
+_RATE, _LAG, _AREA = map(FEATURES.index, ["rate", "x_lag", "area"])
 _SIGNS = {None: 0.0, "rise": 1.0, "fall": -1.0}
 _BY_CHANCE = 3.5  # The best of many places for a step in pure noise shows so many standard errors.
 _MOST_PEAKS = 4  # Of the slope, among which the steepest may be in doubt.
@@ -87,6 +87,7 @@ def _read_features(fits: Linearised, level: float, direction: float) -> Array:
     ends = _even(levels.value[:2], factor * fits.stderr(levels.at(slice(2)), places[:2]))
     integral = fits.read(fits.span, -1)
     area = integral.at(1) - integral.at(0)
+    area_error = np.hypot(area.stderr, _area_of_gaps(fits))
     rate, x_rate, x_lag, x_bend = _of_slope(fits, start, places[3:], factor)
 
     x_half = _even(places[2], factor * half_error[0])
@@ -99,13 +100,20 @@ def _read_features(fits: Linearised, level: float, direction: float) -> Array:
             x_rate,
             x_lag,
             x_bend,
-            _even(area.value, factor * area.stderr),
+            _even(area.value, factor * area_error),
         ]
     )
     # Where an interval runs into an end of the data, the true place may lie anywhere beyond.
     low, high = np.where(fits.has_zero, -np.inf, fits.span[0]), fits.span[1]
     for row in map(FEATURES.index, ["x_half", "x_rate", "x_bend"]):
         found[row, 1, found[row, 1] <= low], found[row, 2, found[row, 2] >= high] = -np.inf, np.inf
+
+    # The tangent may then be one that lies before the data too.
+    is_early = found[FEATURES.index("x_rate"), 1] == -np.inf
+    found[_LAG, 1, is_early] = -np.inf
+    found[_LAG, 2] = np.where(x_rate[0] <= low, np.fmax(x_lag[2], x_rate[2]), x_lag[2])
+    if fits.is_chance:
+        found[:2] = found[:2].round(12).clip(0, 1)
 
     # A change that may be none has no place, and may go either way.
     if len(
@@ -139,10 +147,13 @@ def _of_slope(fits: Linearised, start: Reading, places: Array, factor: Array) ->
     rates = np.array([rate.value, rate.value / spread, rate.value * spread])
     run, in_gap = rise.value / rate.value, factor * _error_in_gap(fits, peaks)
     lag = Reading(peaks - run, (run * rate.shifts - rise.shifts) / rate.value)
-    reach = np.hypot(_reach_of_peak(fits, peaks, 1, factor), in_gap)
+    blur = _resolution(fits)
+    reach = np.hypot(_reach_of_peak(fits, peaks, 1, factor), np.hypot(in_gap, blur / 2))
     x_rate, x_lag = _even(peaks, reach), _even(lag.value, np.hypot(factor * lag.stderr, in_gap))
     # A skew carries the bend along with the steepest point, further than its linear terms show.
-    carried = np.tile(reach if fits.has_skews else in_gap, (len(bends) // len(peaks), 1))
+    carried = np.tile(
+        np.hypot(reach if fits.has_skews else in_gap, blur), (len(bends) // len(peaks), 1)
+    )
     x_bend = _even(bends, np.hypot(_reach_of_peak(fits, bends, 2, factor), carried))
     if len(peaks) == 1:
         return [each[:, 0] for each in (rates, x_rate, x_lag, x_bend)]
@@ -185,6 +196,21 @@ def _error_in_gap(fits: Linearised, u: Array) -> Array:
         return error
     share = error / abs(fits.values(right) - fits.values(left))
     return np.where(error > 0, (right - left) * np.fmin(share, 0.5), 0.0)
+
+
+def _area_of_gaps(fits: Linearised) -> Array:
+    """The further error of the area. That in a gap has the shape of half an ellipse."""
+    curve, left, right, error = fits.gaps.T
+    squares = (np.pi / 4 * (right - left) * error) ** 2
+    return np.asarray(np.sqrt(np.bincount(curve.astype(int), squares, len(fits.noise))))
+
+
+def _resolution(fits: Linearised) -> Array:
+    """A grid of units that were not free to move blurs a peak by about its own width."""
+    is_grid = (fits.units > _MOST_PEAKS) & ~fits.root[:, : 2 * fits.units].any(axis=(0, 1))
+    return np.where(
+        is_grid & (fits.noise > 0), abs(1 / fits.parameters.weight).min(axis=0, initial=np.inf), 0.0
+    )
 
 
 def _even(value: Array, reach: Array) -> Array:

@@ -8,15 +8,16 @@ import numpy as np
 from ogive.inference.assessment import VAGUE, Assessment, as_block
 from ogive.inference.averaging import likeliest_kind, weigh_laws
 from ogive.inference.between import listed_gaps
-from ogive.inference.checks import verdicts
-from ogive.inference.evidence import LEAST_FREEDOM, NOISY, Evidence
+from ogive.inference.checks import NOISY
+from ogive.inference.evidence import LEAST_FREEDOM, Evidence
+from ogive.inference.findings import verdicts
 from ogive.inference.law import Mixture, noise_law
 from ogive.inference.uncertainty import StandardErrors, Uncertainty, scaled
 from ogive.model.arrays import Array
 from ogive.model.sigmoid_sum import SigmoidSum
 from ogive.solvers.groups.solve import Joint
 from ogive.solvers.groups.system import Arrow, Covariance, changes, linearise
-from ogive.solvers.laws import Misfit
+from ogive.solvers.laws import KINDS, Misfit
 from ogive.solvers.noise import Noise
 from ogive.solvers.samples import Samples
 from ogive.solvers.signs import speaks_against_constant
@@ -55,7 +56,7 @@ class JointEvidence:
             variances *= 1 + joint.is_shared.sum() / self.noise.freedom
             self.scores = whitening.covariance_along(jacobian, chances * variances)
             self.scores *= self.noise.freedom / squares
-            kind = str(likeliest_kind(laws, chances)[0])
+            kind = KINDS[likeliest_kind(laws, chances)[0]]
             mixture = Mixture(laws, chances[0], variances[0] * scale**2)
         observation = float(self.noise.observation)
         self.observation, self.law = noise_law(
@@ -95,7 +96,7 @@ class JointEvidence:
         held = joint.holding(point, joint.is_shared & ~joint.is_on_bound(point)[0])
         model = samples.curves(network, weights), as_block(network), held
         evidence = Evidence(*model, Noise(kind="constant"), joint.residuals, spent, False)
-        evidence.root, evidence.kind = root, np.array([self.law.kind])
+        evidence.root = root
         evidence.variance = np.square(self.noise.observation / evidence.stats["scale"])
         (verdict,), _ = verdicts(evidence, np.array([joint.status.code]), network.axis)
         uncertainty = Uncertainty(

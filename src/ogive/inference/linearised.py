@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from ogive.inference.uncertainty import Uncertainty
+from ogive.inference.uncertainty import MOST_IN_ORDER, Uncertainty, summed_products
 from ogive.model.arrays import Array, Flags
 from ogive.model.calculus import sigmoid_derivative
 from ogive.model.sigmoid_sum import Parameters, SigmoidSum
@@ -37,7 +37,7 @@ class Reading(NamedTuple):
     @property
     def stderr(self) -> Array:
         """NaN comes from ∞ − ∞, so it stands for an open value."""
-        return np.asarray(np.fmin(np.sqrt(np.einsum("i...,i...->...", *self[1:] * 2)), np.inf))
+        return np.asarray(np.fmin(np.sqrt(summed_products(self.shifts, self.shifts)), np.inf))
 
 
 class Linearised(NamedTuple):
@@ -50,7 +50,7 @@ class Linearised(NamedTuple):
     has_zero: Flags
     noise: Array
     freedom: Array
-    is_logistic: bool = False  # Whether each is one step of a probability.
+    is_chance: bool = False  # Whether the curves are probabilities.
 
     @classmethod
     def of(cls, network: SigmoidSum, uncertainty: Uncertainty) -> Self:
@@ -67,7 +67,7 @@ class Linearised(NamedTuple):
             np.array([has_zero]),
             np.array([uncertainty.noise]),
             np.array([uncertainty.freedom]),
-            uncertainty.law.kind == "binomial" and network.units == 1,
+            uncertainty.law.kind == "binomial",
         )
 
     @property
@@ -117,10 +117,10 @@ class Linearised(NamedTuple):
         if self.has_skews:
             rows += [height * self._steps(u, order, skew) for skew in SKEWS]
         gradient = np.concatenate(rows)
-        if u.shape[1] == 1:  # BLAS is far quicker for one large network.
+        if len(gradient) > MOST_IN_ORDER:  # BLAS is far quicker for one large network.
             shifts = (self.root[..., 0] @ gradient[..., 0])[..., None]
         else:
-            shifts = np.einsum("crn,rpn->cpn", self.root, gradient)
+            shifts = summed_products(self.root.swapaxes(0, 1)[:, :, None], gradient)
         return Reading(self._sum(step, u, order), shifts)
 
     def gap_around(self, u: Array) -> tuple[Array, Array, Array]:
@@ -156,7 +156,7 @@ class Linearised(NamedTuple):
 
     def _sum(self, steps: Array, u: Array, order: int) -> Array:
         (_, _, height, offset, slope), (level, line) = self.parameters, _BASELINES[min(order, 2)](u)
-        return np.asarray(np.einsum("kn,kpn->pn", height, steps) + offset * level + slope * line)
+        return np.asarray(summed_products(height[:, None], steps) + offset * level + slope * line)
 
 
 # What offset and slope are multiplied by, in the derivative of each order.

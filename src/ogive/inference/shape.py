@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ogive.inference.evidence import NOISY, Evidence
+from ogive.inference.checks import NOISY
+from ogive.inference.evidence import Evidence
 from ogive.inference.linearised import SKEWS
 from ogive.model.arrays import Array
 from ogive.model.calculus import sigmoid_derivative
@@ -16,12 +17,15 @@ def with_skews(evidence: Evidence, band_root: Array, root: Array, basis: Array) 
     """Extend the bands' roots by rows for the skews. `root` is that which gives the `basis`."""
     variance = evidence.effective**2
     if len(evidence.doubted):
-        variance[evidence.doubted] = np.sum(evidence.mixing**2, axis=(1, 2)) / basis.shape[1]
+        variance[evidence.doubted] *= np.sum(evidence.mixing**2, axis=(1, 2)) / basis.shape[1]
     is_noisy = (variance > NOISY**2) & (variance < np.inf)
     if not (0 < evidence.units <= _MOST_UNITS and is_noisy.any()):
         return band_root
     weight, bias, height = (each[..., None] for each in evidence.parameters[:3])
-    z, size = weight * evidence.u[:, None] + bias, _SPREAD * height * evidence.root_weight[:, None]
+    z, size = (
+        weight * evidence.u[:, None] + bias,
+        _SPREAD * height * evidence.curves.root_weight[:, None],
+    )
     columns = np.hstack([size * sigmoid_derivative(z, order) for order in SKEWS]).mT
     absorbed = basis @ columns  # The fit has taken this part up in its own parameters.
     deviation = np.sqrt(variance)[:, None, None]

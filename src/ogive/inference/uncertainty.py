@@ -4,16 +4,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ogive.inference.kernels import linearise
 from ogive.model.arrays import Array
 from ogive.model.calculus import sigmoid_derivative
 from ogive.model.sigmoid_sum import Parameters, SigmoidSum
-from ogive.solvers.constraints import Constraints
-from ogive.solvers.curves import Curves
-from ogive.solvers.layout import Layout
-from ogive.solvers.many.kernels.bundle import new_bundle
 
-_NONE = np.empty((0, 0, 0))
+MOST_IN_ORDER = 34
+"""No fit of a batch has longer sums. One with more terms is always worked on alone."""
 
 
 class StandardErrors(NamedTuple):
@@ -26,6 +22,13 @@ class StandardErrors(NamedTuple):
     weight: Array
     bias: Array
     slope: Any
+
+
+class Errors(NamedTuple):
+    """The part of `Uncertainty` that is quick to find."""
+
+    stderr: StandardErrors
+    root: Array
 
 
 class NoiseLaw(NamedTuple):
@@ -82,45 +85,6 @@ def jacobian(parameters: Parameters, u: Array) -> Array:
     return np.hstack([by_weight, by_bias, sigmoid_derivative(z, 0), np.ones((len(u), 1)), u])
 
 
-def covariance_root(
-    curves: Curves,
-    parameters: Parameters,
-    constraints: Constraints,
-    prior: Array | None = None,
-    basis: Array = _NONE,
-) -> Array:
-    """For noise of one scale of y. The rows are those of `Uncertainty`, and then the midpoints.
-
-    `prior` is the root of a precision for each of the solver's coordinates, perhaps with a row for
-    each curve. Infinity fixes a coordinate.
-    `basis`, of shape (curves, coordinates, places), gets the weighted Jacobian times the root.
-    """
-    (weight, bias, height, *baseline), units = parameters, parameters.bias.shape[1]
-    layout, turns = Layout.of(constraints.terms, units), ~constraints.is_anchored(units)
-    kinds, priors = np.zeros((2, layout.size)), np.empty((0, 0))
-    kinds[0], kinds[1, layout.weights] = constraints.free(units), turns
-    if prior is not None:
-        kinds[0] *= np.atleast_2d(prior)[0] < np.inf
-        priors = np.where(kinds[0], prior, np.zeros((len(bias), layout.size)))
-    points = layout.join(np.transpose(baseline[layout.baseline]), height, weight, bias)
-    bundle = new_bundle(layout.size, curves.u.shape[1] + (prior is not None) * layout.size)
-    root = np.zeros((len(points), layout.size + 1, layout.size))  # The last row stays 0.
-    linearise(curves, layout, kinds, priors, np.ascontiguousarray(points), bundle, root, basis)
-    turn, shift, turns = root[:, layout.weights], root[:, layout.positions], turns[:, None]
-    turned, slope = _times(bias[..., None], turn), 1 if constraints.linear else -1
-    rows = weight[..., None] * turn, _times(turns, turned) + shift, root[:, layout.heights]
-    moved = (_times(~turns, turned) - shift) / weight[..., None]
-    return np.concatenate([*rows, root[:, [0, slope]], moved], axis=1)
-
-
-def standard_errors(root: Array, weight: Array) -> StandardErrors:
-    errors, units = np.asfortranarray(lengths(root)), weight.shape[1]
-    ends = units, 2 * units, 3 * units, 3 * units + 1, 3 * units + 2
-    by_weight, bias, height, offset, slope, midpoint = np.split(errors, ends, axis=1)
-    width = by_weight / weight / weight
-    return StandardErrors(midpoint, width, height, offset[:, 0], by_weight, bias, slope[:, 0])
-
-
 @np.errstate(all="ignore")
 def root_at_zero(root: Array, origin: Array) -> Array:
     """Move a root's biases and offset back from an origin, which has an entry for each input."""
@@ -138,7 +102,7 @@ def root_at_zero(root: Array, origin: Array) -> Array:
 
 def stderr_at_zero(stderr: StandardErrors, root: Array, origin: Array) -> StandardErrors:
     """The same for the standard errors."""
-    if not origin.any():
+    if not np.count_nonzero(origin):
         return stderr
     errors, inputs = lengths(root_at_zero(root, origin)), origin.shape[-1]
     first_bias = stderr.bias.shape[-1] * inputs
@@ -166,7 +130,16 @@ def scaled(root: Array, noise: Any) -> Array:
     return np.where(np.isinf(root) | (root == 0), root, root * np.asarray(noise)[..., None, None])
 
 
+def summed_products(first: Array, second: Array) -> Array:
+    """Along the first axis. A short sum keeps one order, so its bits depend on no other."""
+    if not 0 < len(first) <= MOST_IN_ORDER:
+        return np.asarray(np.einsum("i...,i...->...", first, second))
+    found = first[0] * second[0]
+    for i in range(1, len(first)):
+        found += first[i] * second[i]
+    return np.asarray(found)
+
+
 def lengths(root: Array) -> Array:
     """The length of each row. NaN comes from ∞ − ∞, so it stands for an open parameter."""
-    with np.errstate(all="ignore"):
-        return np.asarray(np.fmin(np.sqrt(np.einsum("...i,...i->...", root, root)), np.inf))
+    return np.asarray(np.fmin(np.sqrt(np.einsum("...i,...i->...", root, root)), np.inf))

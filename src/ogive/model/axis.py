@@ -40,7 +40,7 @@ class Axis:
         """The axis for data x: its origin is 0, or a round number if the data lie far from 0."""
         if x.ndim == 2:
             return cls(scale, tuple(_origin(each.min(), each.max()) for each in x.T))
-        u = cls(scale).to_u(x)
+        u = x if scale == "linear" else cls(scale).to_u(x)
         if scale == "date":
             if x.dtype == "datetime64[ns]" and np.ptp(x) < _SHORTEST:
                 raise ValueError(
@@ -50,7 +50,7 @@ class Axis:
             return cls(scale, float(math.floor(u.min())))
         if scale == "log":
             u = u[np.isfinite(u)]  # A dose of zero lies at minus infinity.
-        return cls(scale, _origin(u.min(), u.max()) if u.size else 0.0)
+        return cls(scale, _origin(u.item(u.argmin()), u.item(u.argmax())) if u.size else 0.0)
 
     @property
     def origin_date(self) -> np.datetime64:
@@ -63,7 +63,7 @@ class Axis:
 
     def numbers(self, x: ArrayLike) -> Array:
         """x as float64. Columns are matched by name, if both sides have names."""
-        names = names_of(x) if self.names or np.ndim(self.origin) else ()
+        names = names_of(x) if self.names or isinstance(self.origin, tuple) else ()
         return in_columns(x, self.names or names) if names else as_floats(x, "x")
 
     def to_u(self, x: ArrayLike) -> Array:

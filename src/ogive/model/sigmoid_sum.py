@@ -1,5 +1,6 @@
 """The sum of sigmoids that every network is."""
 
+import math
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -61,6 +62,18 @@ class SigmoidSum:
         return network
 
     @classmethod
+    def as_fitted(cls, axis: Axis, centred: Parameters, domain: tuple[Any, Any]) -> Self:
+        """`on_axis` for a solver's own arrays of one input, whose shapes need no check."""
+        units = np.array(centred[:3])
+        units.setflags(write=False)
+        offset, slope = float(centred.offset), float(centred.slope)
+        if not math.isfinite(offset + slope + sum(units.ravel().tolist())):
+            return cls.on_axis(axis, centred, domain)  # That names the cause.
+        network = cls.__new__(cls)
+        network._fill(axis, Parameters(units[0], units[1], units[2], offset, slope), domain)
+        return network
+
+    @classmethod
     def from_steps(
         cls, midpoint: ArrayLike, width: ArrayLike, height: ArrayLike, offset: float = 0.0
     ) -> Self:
@@ -82,7 +95,7 @@ class SigmoidSum:
 
     def _fill(self, axis: Axis, centred: Parameters, domain: tuple[Any, Any] | None) -> None:
         table = pack(centred.weight, centred.bias, centred.height)
-        values = np.asarray(centred.slope).any().item(), table, axis, centred, domain
+        values = bool(np.count_nonzero(centred.slope)), table, axis, centred, domain
         for name, value in zip(SigmoidSum.__slots__, values, strict=True):
             object.__setattr__(self, name, value)
 

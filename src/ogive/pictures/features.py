@@ -40,7 +40,8 @@ def mark_midpoints(ax: Axes, fit: FitResult, x: Any, colour: Any) -> None:
 def _mark_place(ax: Axes, name: str, place: Any, level: float, x: Any, colour: Any) -> None:
     value, lower, upper = place
     ends, colour = [np.fmax(lower, x[0]), np.fmin(upper, x[-1])], DATA if colour is None else colour
-    ax.plot(ends, [level] * 2, color=colour, linewidth=1.5, marker="|", zorder=4)
+    caps = [side for side, end in enumerate([lower, upper]) if end == ends[side]]
+    ax.plot(ends, [level] * 2, color=colour, linewidth=1.5, marker="|", markevery=caps, zorder=4)
     ax.plot([value], [level], "o", color=colour, **_MARK)
     if (label := f"{name}, with its interval") not in ax.get_legend_handles_labels()[1]:
         ax.plot(x[:0], [], "o", color=DATA, label=label, **_MARK)

@@ -34,14 +34,14 @@ def draw_fit(fit: FitResult, ax: Any, xlabel: str, ylabel: str, look: Look) -> F
     """Draw on a new figure, on one Axes, or on a pair whose second takes the residuals."""
     axes = curve_axes(ax, [3, 1])
     _draw(fit, axes, look)
-    return _finished(axes, fit, xlabel, ylabel)
+    return _finished(axes, fit, xlabel, ylabel, ax is None)
 
 
 def draw_groups(fits: Mapping[Any, FitResult], ax: Any, xlabel: str, ylabel: str) -> Figure:
     axes = curve_axes(ax, [3, 1])
     for label, fit in fits.items():
         _draw(fit, axes, Look(str(label), marks=len(fits) <= _MOST_LABELS and "midpoints"))
-    return _finished(axes, fit, xlabel, ylabel)
+    return _finished(axes, fit, xlabel, ylabel, ax is None)
 
 
 def _draw(fit: FitResult, axes: list[Axes], look: Look) -> None:
@@ -57,12 +57,19 @@ def _draw(fit: FitResult, axes: list[Axes], look: Look) -> None:
     if network.axis.scale == "log":
         ends = np.append(network.axis.to_x(linearised.span), x[0])
         main.plot(ends, np.full(len(ends), np.nan), gid=DOSES)
-    seen = values
+    seen, marker = values, "" if is_alone else MARKERS[earlier % len(MARKERS)]
     if fit.samples is not None:
-        marker = MARKERS[earlier % len(MARKERS)]
-        _draw_samples(fit, fit.samples, axes, DATA if is_alone else colour, marker, is_alone)
+        _draw_samples(fit, fit.samples, axes, DATA if is_alone else colour, marker or "o", is_alone)
         seen = np.append(values, fit.samples.y)
-    main.plot(x, values, color=colour, linewidth=1.8, label=label, zorder=3, gid=_CURVE)
+    # The marker shows in the legend alone.
+    curve: dict[str, Any] = {
+        "linewidth": 1.8,
+        "zorder": 3,
+        "gid": _CURVE,
+        "marker": marker,
+        "markersize": 4.5,
+    }
+    main.plot(x, values, color=colour, label=label, markevery=[], **curve)
     low, high = seen.min(), seen.max()
     margin = 0.07 * (high - low) or 0.07 * abs(high) or 1.0
     lower, upper = (np.clip(each, low - 9 * margin, high + 9 * margin) for each in fit.band(x))
@@ -82,16 +89,20 @@ def _draw(fit: FitResult, axes: list[Axes], look: Look) -> None:
     main.set_ylim(*ends[:: -1 if main.yaxis_inverted() else 1])
 
 
-def _finished(axes: list[Axes], fit: FitResult, xlabel: str, ylabel: str) -> Figure:
-    """Labels that are there already stay, unless the caller gives others."""
+def _finished(axes: list[Axes], fit: FitResult, xlabel: str, ylabel: str, is_own: bool) -> Figure:
+    """Earlier labels stay, unless the caller gives others. A new figure has room for a legend."""
     main, scale = axes[0], fit.network.axis.scale
-    entries = list(zip(*main.get_legend_handles_labels(), strict=True))
-    if 0 < len(entries) <= _MOST_LABELS + 1:
-        entries.sort(key=lambda entry: entry[0].get_gid() != _CURVE)
-        legend = main.legend(*zip(*entries, strict=True), frameon=False, fontsize="small")
-        for text in legend.get_texts():
-            text.set(parse_math=False, usetex=False)
-    style(main, ylabel=(ylabel == "y" and main.get_ylabel()) or ylabel)
+    # A curve's label may start with "_", which Matplotlib takes for hidden.
+    handles: list[Any] = [line for line in main.lines if line.get_gid() == _CURVE]
+    handles += [each for each in main.get_legend_handles_labels()[0] if each not in handles]
+    if len(handles) <= _MOST_LABELS + 1:
+        place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1)} if is_own else {}
+        labels = [str(each.get_label()) for each in handles]
+        legend = main.legend(handles, [""] * len(labels), frameon=False, fontsize="small", **place)
+        for text, label in zip(legend.get_texts(), labels, strict=True):
+            text.set(text=label, parse_math=False, usetex=False)
+    share = ", as a share of the trials" * (fit.noise == "binomial")
+    style(main, ylabel=(ylabel == "y" and main.get_ylabel()) or ylabel + share)
     style(axes[-1], xlabel=(xlabel == "x" and axes[-1].get_xlabel()) or xlabel)
     for each in axes:
         if scale == "date":

@@ -150,7 +150,8 @@ def _draw_ticks(
 
 def _write_ends(ax: Any, way: int, ends: Array, corners: Array, font: float) -> None:
     """Each panel's own range, in its corners."""
-    text = _TEXT | {"fontsize": font - 2, "color": "#666666", "in_layout": False, "zorder": 1.5}
+    text = _TEXT | {"fontsize": font - 1, "in_layout": False, "zorder": 4}
+    text["bbox"] = {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 0.5}
     for (left, bottom), (low, high) in zip(corners, ends, strict=True):
         if way:
             ax.text(left + 0.04, bottom + _ROOM[0, 1], plain(low, 3), va="center", **text)

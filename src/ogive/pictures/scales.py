@@ -11,6 +11,7 @@ DOSES = "doses"
 """The id of a line whose x are doses that the axis must show."""
 
 _ZERO_ROOM = 0.5  # In decades. The linear stretch that leads to a dose of zero.
+_BREAK = "break"  # The id of the mark on that stretch.
 _MOST_TICKS = 8
 
 
@@ -32,6 +33,11 @@ def dose_axis(ax: Axes, drawn: Axes) -> None:
         room = _ZERO_ROOM * max(decades / 4, 0.5)
         ax.set_xscale("symlog", linthresh=threshold, linscale=room)
         ax.set_xlim(-0.25 * threshold, most * margin)
+        for mark in [each for each in ax.texts if each.get_gid() == _BREAK]:
+            mark.remove()
+        gap = {"facecolor": "white", "linewidth": 0, "pad": 0}
+        at: dict[str, Any] = {"transform": ax.get_xaxis_transform(), "ha": "center", "va": "center"}
+        ax.text(threshold / 2, 0, "//", gid=_BREAK, bbox=gap, in_layout=False, **at)
     else:
         threshold = least / margin
         ax.set_xscale("log")

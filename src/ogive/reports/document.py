@@ -23,7 +23,7 @@ MOST_SAVED_SAMPLES = 10_000
 
 
 def save_fit(fit: FitResult, path: str | PathLike[str], is_function: bool = False) -> None:
-    (uncertainty, verdict), samples = fit.assessment, fit.samples
+    uncertainty, verdict, samples = fit.assessment.uncertainty, fit.assessment.verdict, fit.samples
     section: dict[str, Any] = {"status": fit.status, **fit.score._asdict()}
     warnings = in_words(verdict.caveats)
     section |= {

@@ -1,8 +1,9 @@
 """The result of a fit."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -21,6 +22,7 @@ from ogive.inference.crossings import (
 from ogive.inference.features import Direction, Features, read_direction, read_features
 from ogive.inference.linearised import Linearised
 from ogive.inference.uncertainty import NoiseLaw, StandardErrors, root_at_zero
+from ogive.lazy import lazy
 from ogive.model.arrays import Array, Rows, as_floats, finite_floats
 from ogive.model.sigmoid_sum import SigmoidSum
 from ogive.network import Network
@@ -70,18 +72,18 @@ class History:
     def __repr__(self) -> str:
         return f"<History of {len(self) - 1} steps, {len(self.steps)} snapshots>"
 
-    @cached_property
+    @lazy
     def loss(self) -> Array:
         """C = (1/2n)·Σ(f(xᵢ) − yᵢ)², at the start and after each step. Weighted if the fit is."""
         return np.concatenate([stretch.losses for stretch in self._trace])
 
-    @cached_property
+    @lazy
     def steps(self) -> Rows:
         """The index in `loss` of each snapshot."""
         ends = np.cumsum([len(stretch.losses) for stretch in self._trace]) - 1
         return np.asarray(ends[self._kept])
 
-    @cached_property
+    @lazy
     def networks(self) -> tuple[Network, ...]:
         """The snapshots."""
         points = (self._trace[index].point for index in self._kept)
@@ -116,6 +118,7 @@ class FitResult:
         return found
 
     @classmethod
+    @np.errstate(over="ignore", invalid="ignore")  # A diverged solver may leave any size.
     def on(
         cls,
         samples: Samples,
@@ -126,12 +129,11 @@ class FitResult:
     ) -> Self:
         """Score a network on its samples. Those of no weight have been set aside."""
         error = network.at_u(samples.u)
-        with np.errstate(over="ignore", invalid="ignore"):  # A diverged solver may leave any size.
-            np.abs(np.subtract(error, samples.y, out=error), out=error)
-            rmse = float(np.sqrt(error @ error / len(error)))
+        np.abs(np.subtract(error, samples.y, out=error), out=error)
+        rmse = math.sqrt(np.vdot(error, error) / len(error))
         gaps = 0 if samples.kept is None else len(samples.kept) - len(samples)
         set_aside = _NONE if weights is None else np.flatnonzero(weights == 0)
-        score = Score(len(samples), gaps, len(set_aside), rmse, float(error.max()))
+        score = Score(len(samples), gaps, len(set_aside), rmse, error.item(error.argmax()))
         return cls(Network.of(network), status, score, assessment, samples, set_aside)
 
     def __call__(self, x: ArrayLike) -> Array:
@@ -140,7 +142,7 @@ class FitResult:
     def __repr__(self) -> str:
         return f"<Fit units={self.network.units}, rmse={self.rmse:.3g}, status='{self.status}'>"
 
-    @cached_property
+    @lazy
     def residuals(self) -> Array:
         """y − f(x) for each row given, with NaN at gaps."""
         samples, residuals = self._kept_samples(), np.full(self.points + self.gaps, np.nan)
@@ -166,15 +168,15 @@ class FitResult:
             found = self._assessment = found()
         return found
 
-    @cached_property
+    @lazy
     def stderr(self) -> StandardErrors:
         """Linearised standard errors: `.midpoint`, `.width`, `.height`, `.offset`, `.weight`, …"""
-        return bands.stderr_in_x(self.network, self.assessment.uncertainty)
+        return bands.stderr_in_x(self.network, self.assessment.errors)
 
-    @cached_property
+    @lazy
     def covariance(self) -> Array:
         """Of the weights, biases, heights and offset, in that order, and last of a fitted slope."""
-        root = root_at_zero(self.assessment.uncertainty.root, bands.stated_origin(self.network))
+        root = root_at_zero(self.assessment.errors.root, bands.stated_origin(self.network))
         if not np.any(self.network.slope) and not np.any(self.stderr.slope):
             root = root[: -self.network.inputs]
         with np.errstate(all="ignore"):
@@ -182,7 +184,7 @@ class FitResult:
         is_free = root.any(axis=1)
         return np.where(np.outer(is_free, is_free), covariance, 0.0)
 
-    @cached_property
+    @lazy
     def noise(self) -> NoiseFound:
         """The kind that was found or given, with `.deviation`, `.correlation` and `.is_given`."""
         uncertainty = self.assessment.uncertainty

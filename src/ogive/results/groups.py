@@ -84,6 +84,11 @@ class JointResult:
             variance * evidence.variance
         )
         ends = np.diff(bias / weight) + np.array([0, -reach, reach])
+        low, high = self._task.samples.span
+        # Far beyond the data, a midpoint is only known to lie on that side.
+        is_below, is_above = -bias / weight < 2 * low - high, -bias / weight > 2 * high - low
+        ends[1] = -np.inf if is_below[0] or is_above[1] or not reach < high - low else ends[1]
+        ends[2] = np.inf if is_above[0] or is_below[1] or not reach < high - low else ends[2]
         with np.errstate(over="ignore"):
             return Estimate(*(np.exp(ends) if self.axis.scale == "log" else ends))
 
@@ -132,7 +137,7 @@ class JointResult:
 
         def assessment(is_turned: bool) -> Assessment:
             found = self._evidence.assess(number, network, samples, weights)
-            return found._replace(uncertainty=turned(found.uncertainty)) if is_turned else found
+            return Assessment(turned(found.uncertainty), found.verdict) if is_turned else found
 
         is_turned = joint.noise.kind == "binomial" and not self._task.constraints.limits
         is_turned &= bool((network.weight < 0).any())

@@ -10,7 +10,6 @@ from numpy.typing import DTypeLike, NDArray
 
 from ogive.inference.assessment import evidence_of, linearised
 from ogive.inference.bands import error_from_log, midpoint_interval, quantile
-from ogive.inference.checks import verdicts
 from ogive.inference.crossings import (
     Crossing,
     first_crossings,
@@ -18,7 +17,9 @@ from ogive.inference.crossings import (
     read_goal,
     with_exact_ends,
 )
+from ogive.inference.evidence import Evidence
 from ogive.inference.features import FEATURES, Direction, Features, read_direction, read_features
+from ogive.inference.findings import verdicts
 from ogive.inference.linearised import Linearised
 from ogive.inference.uncertainty import StandardErrors, stderr_at_zero
 from ogive.inference.verdict import Verdict, status_caveats
@@ -26,7 +27,7 @@ from ogive.model.arrays import Array, Flags, Rows
 from ogive.model.sigmoid_sum import Parameters
 from ogive.results.fit import FitResult
 from ogive.solvers.candidates import Candidates
-from ogive.solvers.laws import LAW
+from ogive.solvers.laws import KINDS
 from ogive.solvers.many.batch import Batch, Outcome
 from ogive.solvers.many.block import Block
 from ogive.solvers.solve import solution_of
@@ -43,8 +44,10 @@ class _Assessments(NamedTuple):
     stderr: StandardErrors
     verdicts: list[Verdict]  # The distinct ones.
     which: Rows  # The verdict of each curve.
-    noise: NDArray[np.str_]
+    noise: NDArray[np.int8]  # The number of its kind.
     freedom: Array
+    rmse: Array
+    points: Rows
 
 
 class BatchResult:
@@ -101,22 +104,22 @@ class BatchResult:
     @property
     def rmse(self) -> Array:
         """The root mean square of each curve's residuals, without weights."""
-        return self._scores[0]
+        return self._assessments.rmse
 
     @property
     def points(self) -> Rows:
         """The number of samples fitted, and 0 where there is no fit."""
-        return self._scores[1]
+        return self._assessments.points
 
     @property
     def stderr(self) -> StandardErrors:
         """Linearised standard errors: `.midpoint`, `.width`, `.height`, `.offset`, `.weight`, …"""
         return self._assessments.stderr
 
-    @property
+    @cached_property
     def noise(self) -> NDArray[np.str_]:
         """The kind of noise that was found or given, and "" where there is no fit."""
-        return self._assessments.noise
+        return np.asarray(np.array(KINDS)[self._assessments.noise])
 
     @property
     def freedom(self) -> Array:
@@ -140,10 +143,16 @@ class BatchResult:
         """The first of each curve's `Fit.crossings`, as arrays (x, lower, upper).
 
         Where a curve does not get there within its data, x is NaN, and the interval runs from their
-        end to the axis's. All three are NaN where there is no fit, or no change to take a share of.
+        end to the axis's, or over the whole axis if the side is in doubt.
+        All three are NaN where there is no fit, or no change to take a share of.
         """
         goal, _ = read_goal(y, fraction), quantile(level, 1)
-        found = self._read(lambda fits: first_crossings(*level_to_reach(fits, goal), level), 3)
+        found = self._read(
+            lambda fits: first_crossings(
+                *level_to_reach(fits, goal), level, self.axis.scale == "log"
+            ),
+            3,
+        )
         places = Crossing(*self.axis.to_x(found.reshape(3, -1) + self._networks.origin))
         return Crossing(*map(self._shaped, with_exact_ends(places, self._batch.x)))
 
@@ -206,9 +215,8 @@ class BatchResult:
         groups: list[tuple[Any, Linearised]] = []
 
         def linearise(block: Block, fits: Candidates, rows: Rows) -> None:
-            is_run = rows[-1] - rows[0] < len(rows)  # A slice is quicker to write to.
             found = linearised(evidence_of(block, fits, self.is_size_chosen))
-            groups.append((slice(rows[0], rows[-1] + 1) if is_run else rows, found))
+            groups.append((_as_slice(rows), found))
 
         self._for_groups(linearise)
         return groups + [([row], fit.linearised("")) for row, fit in self._singles.items()]
@@ -224,38 +232,25 @@ class BatchResult:
         return found.reshape(shape + self.shape)
 
     @cached_property
-    def _scores(self) -> tuple[Array, Rows]:
-        rmse, points = np.full(len(self._batch), np.nan), np.zeros_like(self._networks.units)
-
-        def score(block: Block, fits: Candidates, rows: Rows) -> None:
-            y, fitted, *_ = block.residuals_of_readings(fits)
-            sigma, scale = block.readings.noise.of(fits.rows).sigma, block.stats["scale"][fits.rows]
-            error = (y - fitted if sigma is None else y - fitted + 0 * sigma) / scale[:, None]
-            error[np.isnan(error)], points[rows] = 0.0, block.stats["samples"][fits.rows]
-            rmse[rows] = np.sqrt(np.vecdot(error, error) / points[rows]) * scale
-
-        self._for_groups(score)
-        for row, fit in self._singles.items():
-            points[row], rmse[row] = fit.points, fit.rmse
-        return self._shaped(rmse), self._shaped(points)
-
-    @cached_property
     def _assessments(self) -> _Assessments:
         shape = len(self._batch), self._every.units
         names = StandardErrors._fields
         errors = {name: np.full(shape[: 1 + (name in PER_UNIT)], np.nan) for name in names}
         found: list[tuple[Any, list[Verdict], Any]] = []
-        noise, freedom = np.zeros(shape[0], LAW["kind"]), np.full(shape[0], np.inf)
+        noise, freedom = np.zeros(shape[0], np.int8), np.full(shape[0], np.inf)
+        rmse, points = np.full(shape[0], np.nan), np.zeros_like(self._networks.units)
 
         def enter(rows: Any, stderr: StandardErrors, some: list[Verdict], which: Any) -> None:
             found.append((rows, some, which))
             for name, values in stderr._asdict().items():
                 errors[name][(rows, slice(values.shape[-1])) if name in PER_UNIT else rows] = values
 
-        def assess(block: Block, fits: Candidates, rows: Rows) -> None:
+        def assess(block: Block, fits: Candidates, rows: Any) -> None:
             code = np.where(self._remarks[rows], self._remarks[rows], fits.code.astype(int))
             evidence = evidence_of(block, fits, self.is_size_chosen)
-            noise[rows], freedom[rows] = evidence.kind, evidence.noise.t_freedom
+            rows = _as_slice(rows)
+            noise[rows], freedom[rows] = evidence.kind_number, evidence.noise.t_freedom
+            rmse[rows], points[rows] = _rmse(block, fits, evidence), evidence.stats["samples"]
             root, origin = evidence.root[:, : 3 * fits.units + 2], self._origin[rows, None]
             enter(
                 rows,
@@ -267,7 +262,8 @@ class BatchResult:
         if self.axis.scale == "log":
             errors["midpoint"] = error_from_log(errors["midpoint"], self.midpoint.reshape(shape))
         for row, fit in self._singles.items():
-            noise[row], freedom[row] = fit.noise, fit.assessment.uncertainty.freedom
+            noise[row], freedom[row] = KINDS.index(fit.noise), fit.assessment.uncertainty.freedom
+            rmse[row], points[row] = fit.rmse, fit.points
             enter(row, fit.stderr, [fit.assessment.verdict], 0)
         for status in STATUSES[FIRST_FAILURE:]:
             failure = Verdict(tuple(status_caveats(status)))
@@ -278,4 +274,22 @@ class BatchResult:
         for rows, some, own in found:
             which[rows] = np.array([numbers.setdefault(each, len(numbers)) for each in some])[own]
         stderr = StandardErrors(**{name: self._shaped(each) for name, each in errors.items()})
-        return _Assessments(stderr, list(numbers), which, *map(self._shaped, (noise, freedom)))
+        return _Assessments(
+            stderr, list(numbers), which, *map(self._shaped, (noise, freedom, rmse, points))
+        )
+
+
+def _as_slice(rows: Rows) -> Rows | slice:
+    """If they follow each other. A slice is quicker to write to."""
+    return slice(rows[0], rows[-1] + 1) if rows[-1] - rows[0] < len(rows) else rows
+
+
+def _rmse(block: Block, fits: Candidates, evidence: Evidence) -> Array:
+    noise, stats, squares = block.readings.noise.of(fits.rows), evidence.stats, evidence.squares
+    if noise.sigma is not None or noise.follows_fit:  # Those squares are weighted.
+        y, fitted, *_ = block.residuals_of_readings(fits)
+        error = (y - fitted + 0 * (0 if noise.sigma is None else noise.sigma)) / stats["scale"][
+            :, None
+        ]
+        squares = np.nansum(error**2, axis=1)
+    return np.asarray(np.sqrt(squares / stats["samples"]) * stats["scale"])

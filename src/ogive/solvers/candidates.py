@@ -69,10 +69,11 @@ class Candidates(NamedTuple):
     def copy(self) -> "Candidates":
         return Candidates(self.layout, self.rows, self.points.copy(), self.outcomes.copy())
 
-    def only(self, units: Rows) -> "Candidates":
-        """The networks with only these of their units."""
-        points = self.points.take(self.layout.entries(units), axis=1)
-        layout = Layout.of(self.layout.terms, len(units))
+    def only(self, units: Rows | int) -> "Candidates":
+        """The networks with only these of their units, or with only the first so many."""
+        entries = self.layout.first(units) if isinstance(units, int) else self.layout.entries(units)
+        points = self.points.take(entries, axis=1)
+        layout = Layout.of_point(points, self.layout.terms)
         return Candidates(layout, self.rows, points, self.outcomes.copy())
 
     def replace(self, which: Rows, others: "Candidates") -> None:
@@ -106,7 +107,7 @@ class Networks(NamedTuple):
         if units == self.every.units:
             return self
         other = self.empty(len(self.units), Layout.of(self.every.layout.terms, units))
-        other.store(self.every.only(np.arange(min(units, self.every.units))))
+        other.store(self.every.only(int(min(units, self.every.units))))
         return self._replace(every=other.every)
 
     def store(self, found: Candidates) -> None:
@@ -116,11 +117,11 @@ class Networks(NamedTuple):
             points[rows] = found.points
         else:
             points[rows] = np.nan
-            points[rows[:, None], layout.entries(slice(found.units))] = found.points
+            points[rows[:, None], layout.first(found.units)] = found.points
 
     def groups(self, rows: Rows) -> Iterator[Candidates]:
         """These rows, by size."""
         sizes = self.units[rows]
-        for units in np.flatnonzero(np.bincount(sizes)):
+        for units in np.bincount(sizes).nonzero()[0].tolist():
             group = self.every.at(rows[sizes == units])
-            yield group if units == group.units else group.only(np.arange(units))
+            yield group if units == group.units else group.only(units)

@@ -118,10 +118,12 @@ class Constraints:
         """The way back, for any leading axes. Biases and the offset are stated at u = origin."""
         layout = Layout.of_point(points, self.terms)
         weight, position = points[..., layout.weights], points[..., layout.positions]
-        bias = weight * (np.asarray(origin)[..., None] - position)
+        bias = weight * (
+            (origin[..., None] if isinstance(origin, np.ndarray) else origin) - position
+        )
         if "bias" in self.limits:
             bias = np.where(self.is_anchored(layout.units), position, bias)
-        slope = points[..., 1] if self.linear else points[..., 0] - points[..., 0]
+        slope = points[..., 1] if self.linear else 0.0 * points[..., 0] + 0.0
         return Parameters(weight, bias, points[..., layout.heights], points[..., 0], slope)
 
 

@@ -1,5 +1,6 @@
 """A block of least-squares problems: the form in which sizes are chosen and fits assessed."""
 
+import functools
 import math
 from types import SimpleNamespace
 from typing import Any, NamedTuple
@@ -71,9 +72,9 @@ class Curves(NamedTuple):
 
     def fill(self, readings: Readings, rows: Rows, weights: Array | None) -> None:
         """Close up gaps and average repeats. `weights` are root weights beyond those of sigma."""
-        (u, y, noise), ones = readings, np.ones((1, readings.y.shape[1]))
-        sigma, weights = (ones if each is None else each for each in (noise.sigma, weights))
-        _condense(u, y, sigma, rows, np.ascontiguousarray(weights), self)
+        (u, y, noise), ones = readings, _ones(readings.y.shape[1])
+        weights = ones if weights is None else np.ascontiguousarray(weights)
+        _condense(u, y, ones if noise.sigma is None else noise.sigma, rows, weights, self)
 
     @property
     def u(self) -> Array:
@@ -101,6 +102,11 @@ class Curves(NamedTuple):
         return Curves(self.table.take(rows, axis=0), self.stats.take(rows))
 
 
+@functools.lru_cache(4)
+def _ones(points: int) -> Array:
+    return np.ones((1, points))
+
+
 @kernel
 def _condense(u: Array, y: Array, sigma: Array, rows: Rows, weights: Array, curves: Curves) -> None:
     for job in range(len(rows)):
@@ -120,7 +126,7 @@ def _condense(u: Array, y: Array, sigma: Array, rows: Rows, weights: Array, curv
                 samples, places = -1, 0
                 break
             reference = reference if samples else error
-            weight = (reference / error) * (reference / error)
+            weight = 1.0 if error == reference else (reference / error) * (reference / error)
             samples, total = samples + 1, total + weight
             least, most = min(least, value), max(most, value)
             weight *= own_weights[i] * own_weights[i]
@@ -151,7 +157,7 @@ def _condense(u: Array, y: Array, sigma: Array, rows: Rows, weights: Array, curv
         for i in range(places):
             weight, scatter = table[ROOT_WEIGHT, i], table[SCATTER, i] * factor * factor
             table[U, kept], table[Y, kept] = table[U, i], table[Y, i]
-            table[ROOT_WEIGHT, kept] = math.sqrt(weight) * factor
+            table[ROOT_WEIGHT, kept] = factor if weight == 1.0 else math.sqrt(weight) * factor
             table[COUNT, kept], table[SCATTER, kept] = table[COUNT, i], scatter
             kept, pure_error = kept + (weight != 0.0), pure_error + scatter
         for i in range(kept, table.shape[1]):

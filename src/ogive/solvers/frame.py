@@ -93,6 +93,8 @@ class Frame:
 
     def unscaled(self, point: Array) -> Array:
         """The same point in u and y."""
+        if (self.centre, self.reach, self.level, self.scale) == (0.0, 1.0, 0.0, 1.0):
+            return point
         layout, point = self.layout(point), point.copy()
         point[: layout.first_weight] *= self.scale
         point[0] += self.level
@@ -111,7 +113,7 @@ class Frame:
         if not constraints.listed_units and layout.units > 1:
             unscaled = unscaled[layout.entries(np.argsort(self.shapes(point)[1]))]
         parameters = constraints.parameters(unscaled)
-        return SigmoidSum.on_axis(self.samples.axis, parameters, self.samples.domain)
+        return SigmoidSum.as_fitted(self.samples.axis, parameters, self.samples.domain)
 
     def shapes_of(self, network: SigmoidSum) -> tuple[Array, Array]:
         """The weights and midpoints in t of a network, whatever its origin."""

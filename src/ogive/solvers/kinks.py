@@ -19,14 +19,17 @@ def is_close_at_kinks(curves: Curves, rows: Rows, squares: Array) -> Flags:
     """Whether each curve has a kink, and so close a fit that more units would only chase it."""
     is_close = squares < curves.stats["samples"][rows] * _CLOSE**2
     for job in np.flatnonzero(is_close):
-        stats = curves.stats[rows[job]]
-        u, y = curves.table[rows[job], :2, stats["zero_doses"] : stats["places"]]
-        is_close[job] = len(u) >= _LONG and _has_kink(u, (y - stats["least"]) / stats["scale"])
+        is_close[job] = has_kink(curves, rows[job])
     return np.asarray(is_close)
 
 
-def _has_kink(u: Array, y: Array) -> bool:
+def has_kink(curves: Curves, row: int) -> bool:
     """Whether local polynomials miss the samples, whatever their degree."""
+    stats = curves.stats[row]
+    u, y = curves.table[row, :2, stats["zero_doses"] : stats["places"]]
+    if len(u) < _LONG:
+        return False
+    y = (y - stats["least"]) / stats["scale"]
     short, long = (_greatest_misfit(u, y, length) for length in (_SHORT, _LONG))
     return long > max(_STEADY * short, PRECISE_ERROR)
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ogive.compiled.jit import kernel
 from ogive.model.arrays import Array, Flags
 
 # What the variance follows, from 0 to 1: nothing; the size of the signal or its square; the share
@@ -26,6 +27,8 @@ LAWS = np.array(
     LAW,
 )
 """`floor` is the least variance, as a share of the greatest. `odds` are those before any data."""
+KINDS = ("", "none", "binomial", *dict.fromkeys(LAWS["kind"].tolist()))
+"""Every kind of noise. In a batch, its number here stands for it, and 0 for no fit."""
 
 
 class Misfit(NamedTuple):
@@ -51,13 +54,31 @@ def variances(laws: NDArray[Any], fitted: Array, is_present: Flags) -> Array:
 
 def shapes_of(fitted: Array, is_present: Flags) -> Array:
     """What the variance may follow, with shape (curves, shapes, places)."""
-    first = np.take_along_axis(fitted, is_present.argmax(axis=-1)[..., None], -1)
-    fitted = np.where(is_present, fitted, first)
-    size, share = _relative(abs(fitted)), _relative(fitted - fitted.min(axis=-1, keepdims=True))
-    change = _relative(abs(np.diff(fitted, prepend=first)) * is_present)
-    shapes = [np.ones(size.shape), size, size * size, 4 * share * (1 - share), change]
-    return np.ascontiguousarray(np.stack(shapes, axis=-2))
+    places = fitted.shape[-1]
+    found = np.empty((*fitted.shape[:-1], CHANGE + 1, places))
+    rows = (
+        np.require(fitted.reshape(-1, places), float, ["C", "W"]),
+        np.require(is_present.reshape(-1, places), bool, ["C", "W"]),
+    )
+    _fill_shapes(*rows, found.reshape(-1, CHANGE + 1, places))
+    return found
 
 
-def _relative(values: Array) -> Array:
-    return np.asarray(values / (values.max(axis=-1, keepdims=True) + 1e-300))
+@kernel
+def _fill_shapes(fitted: Array, is_present: Flags, found: Array) -> None:
+    """A gap gets the shapes of the least value."""
+    for row in range(len(fitted)):
+        least, most, steepest, last = np.inf, -np.inf, 0.0, np.nan
+        for i in range(fitted.shape[1]):
+            found[row, CHANGE, i] = 0.0
+            if is_present[row, i]:
+                found[row, CHANGE, i] = abs(fitted[row, i] - last) if most >= least else 0.0
+                last, steepest = fitted[row, i], max(steepest, found[row, CHANGE, i])
+                least, most = min(least, last), max(most, last)
+        per_size, per_range = 1 / (max(most, -least) + 1e-300), 1 / (most - least + 1e-300)
+        for i in range(fitted.shape[1]):
+            value = fitted[row, i] if is_present[row, i] else least
+            size, share = abs(value) * per_size, (value - least) * per_range
+            found[row, EVEN, i], found[row, SIZE, i], found[row, SQUARE, i] = 1.0, size, size * size
+            found[row, SHARE, i] = 4 * share * (1 - share)
+            found[row, CHANGE, i] /= steepest + 1e-300

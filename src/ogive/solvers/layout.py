@@ -68,6 +68,11 @@ class Layout(NamedTuple):
             baseline, np.repeat([not each.isdisjoint(names) for each in kinds], self.units)
         )
 
+    @functools.cache  # noqa: B019 (Layouts are few, and are cached themselves.)
+    def first(self, units: int) -> NDArray[np.intp]:
+        """The entries of the first so many units."""
+        return self.entries(slice(units))
+
     def entries(self, units: Any) -> NDArray[np.intp]:
         """The indices that make the point of a network with only these units."""
         every = np.arange(self.size)

@@ -123,8 +123,7 @@ class Noise:
     @np.errstate(all="ignore")
     def scale(self, fit: Callable[[], Residuals], squares: Any, samples: Any, spent: Any) -> Scale:
         """The noise that goes with a fit's weighted sum of squares."""
-        *sizes, freedom = self._estimate(fit, squares, samples, spent)
-        observation, effective = (np.where(freedom > 0, size, np.inf) for size in sizes)
+        observation, effective, freedom = self._estimate(fit, squares, samples, spent)
         if self.is_absolute:
             known = self.typical_sigma(fit().y)
             return Scale(known, known, freedom, np.inf)
@@ -141,8 +140,9 @@ class Noise:
     def _estimate(
         self, fit: Callable[[], Residuals], squares: Any, samples: Any, spent: Any
     ) -> Any:
-        deviation = np.sqrt(np.divide(squares, samples - spent))
-        return deviation, deviation, samples - spent
+        freedom = samples - spent
+        deviation = np.where(freedom > 0, np.sqrt(np.divide(squares, freedom)), np.inf)
+        return deviation, deviation, freedom
 
     def _weighted(self, residual: Array) -> Array:
         root_weight = self.root_weight(residual)
@@ -203,7 +203,8 @@ class RobustNoise(Noise):
         variance = np.vecdot(influence, influence) / (_count(residual) - spent)
         effective = correction * np.sqrt(variance * np.nanmean(weights**2, -1)) / mean_slope
         kept = samples * np.sum(weights > 0, axis=-1) / _count(residual)
-        return _median_scale(residual, spent), effective, kept - spent
+        sizes = _median_scale(residual, spent), effective
+        return *(np.where(kept > spent, size, np.inf) for size in sizes), kept - spent
 
 
 def resolution(y: Array, scale: Any) -> Array:

@@ -28,13 +28,10 @@ def next_damping(
 ) -> float:
     """The factor λ in |Jδ − r|² + λ²|δ|² for the next step. An easy step needed no correction."""
     gain = loss - new_loss
-    if not gain > 0.0:
-        return _FAILED * damping
     # Damping in proportion to the residual keeps convergence quadratic as the residual vanishes.
-    damping *= math.sqrt(new_loss / loss)
-    if gain > GOOD_SHARE * promised:
-        damping *= _EASY if easy else _GOOD
-    return damping
+    factor = math.sqrt(new_loss / loss)
+    factor *= (_EASY if easy else _GOOD) if gain > GOOD_SHARE * promised else 1.0
+    return damping * (factor if gain > 0.0 else _FAILED)
 
 
 @inline
@@ -44,7 +41,9 @@ def is_negligible(gain: float, loss: float, tolerance: float, steps: float) -> b
     A well-determined minimum is reached in few steps, to the full tolerance. A long run is
     creeping along a flat valley, so the tolerance grows with the steps taken.
     """
-    return gain <= loss * max(tolerance, min(tolerance * math.exp(_IMPATIENCE * steps), _LOOSEST))
+    if not gain <= loss * max(tolerance, _LOOSEST):  # This spares most the exponential.
+        return False
+    return gain <= loss * tolerance * math.exp(_IMPATIENCE * steps)
 
 
 @inline

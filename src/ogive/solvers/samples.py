@@ -1,13 +1,13 @@
 """The data of a fit, and a small stand-in for them when they are many."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ogive.compiled.jit import in_python
+from ogive.lazy import lazy
 from ogive.model.arrays import Array, Flags, Rows
 from ogive.model.axis import Axis
 from ogive.model.sigmoid_sum import SigmoidSum
@@ -51,13 +51,13 @@ class Samples:
     @classmethod
     def of(cls, axis: Axis, x: NDArray[Any], y: Array, noise: Noise, is_gap: Flags) -> "Samples":
         """Copies of the rows without gaps."""
-        kept = ~is_gap if is_gap.any() else None
+        kept = ~is_gap if np.count_nonzero(is_gap) else None
 
-        def rows(array: NDArray[Any]) -> NDArray[Any]:
+        def rows(array: Any) -> Any:
             return np.array(array, order="C") if kept is None else np.ascontiguousarray(array[kept])
 
         x = rows(x)
-        ends = np.array([x.min(axis=0), x.max(axis=0)])
+        ends = ends_of(x)
         u, span = axis.to_u(x), axis.to_u(ends)
         if axis.scale == "log" and ends[0] == 0:
             span[0] = u[x > 0].min()
@@ -71,7 +71,7 @@ class Samples:
         if not len(inside) or not np.ptp(inside):
             return replace(self, u=u, y=self.y[rows], noise=noise, kept=kept)
         span = np.array([inside.min(), inside.max()])
-        ends = np.array([x.min(), x.max()])
+        ends = ends_of(x)
         return Samples(self.axis, u, self.y[rows], noise, _pair(ends), _pair(span), kept)
 
     def with_knees(self, knee: tuple[float, ...]) -> "Samples":
@@ -92,36 +92,37 @@ class Samples:
         """The least u above a dose of zero, if there is such a dose."""
         return self.span[0] if self.axis.scale == "log" and self.domain[0] == 0 else None
 
-    @cached_property
+    @lazy
     def y_span(self) -> tuple[float, float]:
-        return float(self.y.min()), float(self.y.max())
+        return self.y.item(self.y.argmin()), self.y.item(self.y.argmax())
 
-    @property
+    @lazy
     def scale(self) -> tuple[float, float]:
         """The range of y, or else its size; and the size of rounding errors in that scale."""
         return in_python(scale_and_rounding)(*self.y_span)
 
-    @cached_property
+    @lazy
     def root_weight(self) -> Array | None:
         return self.noise.root_weight(self.y)
 
-    @cached_property
+    @lazy
     def resolution(self) -> Array:
         return resolution(self.y, self.scale[0])
 
     def residuals(self, network: SigmoidSum, parameters: float) -> Residuals:
         return Residuals(self.y, network.at_u(self.u), parameters, self.resolution)
 
-    @cached_property
+    @lazy
     def order(self) -> Rows:
         """One that does not depend on the user's."""
         sigma = self.noise.sigma
         return np.lexsort((self.y if sigma is None else sigma, self.y, self.u))
 
-    @cached_property
+    @lazy
     def readings(self) -> Readings:
         """A block of this one curve."""
-        u, order = np.where(self.u < self.span[0], -np.inf, self.u), self.order[None]
+        u = self.u if self.least_dose is None else np.where(self.u < self.span[0], -np.inf, self.u)
+        order = self.order[None]
         return Readings(u[order], self.y[order], self.noise.mapped(lambda each: each[order]))
 
     def is_binned(self, units: int) -> bool:
@@ -158,7 +159,7 @@ class Samples:
         top = np.nextafter(high + 1e-9 * (high - low or 1.0), np.inf)
         return np.unique(np.append(edges[edges < high], [self._least_u, low, top]))
 
-    @cached_property
+    @lazy
     def _least_u(self) -> float:
         return float(self.u.min() if self.axis.scale == "log" else self.span[0])
 
@@ -202,6 +203,15 @@ class Samples:
         )
         sizes = *self.y_span, scale, rounding, table[0, SCATTER].sum()
         return Curves(table, np.array([(*counts, *self.span, np.nan, *sizes, 0, np.inf)], STATS))
+
+
+def ends_of(x: NDArray[Any]) -> NDArray[Any]:
+    """The least and greatest of each input. On a short curve, finding their places is quicker."""
+    return (
+        x.take((x.argmin(), x.argmax()))
+        if x.ndim == 1
+        else np.array([x.min(axis=0), x.max(axis=0)])
+    )
 
 
 def gaps_of(x: NDArray[Any], y: Array, noise: Noise) -> Flags:

@@ -51,6 +51,7 @@ _SMOOTHER_PLACES = 24  # With fewer, no grid is fine enough to compete.
 _SMOOTH_FROM = 6  # A curve that still grows at this size may be a wave.
 _REACH, _SPARE = 1.3, 6  # Steps with more than 1.3 × its parameters + 6 cannot beat a smoother.
 _AKAIKE_PRICE = 2.0
+_ONE_STEP_PLACES, _NO_SHAPE = 8, 1.3  # The second is a serial correlation, in standard errors.
 _PLACES_PER_PARAMETER = 2
 _SOARING, _REAL_GAIN = 10.0, 4.0  # Heights may grow tenfold only for a gain of four variances.
 
@@ -94,6 +95,29 @@ def choose_sizes(search: Search, rows: Rows, max_units: Rows) -> "Choice":
     choice.groups = [group for group in groups if len(group.rows)]
     choice.remark(max_units)
     return choice
+
+
+def may_be_one_step(search: Search, rows: Rows, max_units: Rows) -> Flags:
+    """Whether a curve has the samples to show that it is one step and noise, and no more."""
+    is_open = search.constraints.is_free and search.noise.kind in ("auto", "constant")
+    return np.asarray(
+        (search.curves.stats["places"][rows] >= _ONE_STEP_PLACES) & (max_units[rows] > 0) & is_open
+    )
+
+
+def is_one_step(search: Search, step: Candidates, two_units: Candidates) -> Flags:
+    """Whether a clear step leaves only noise, and a second unit does not pay. Nor would a third."""
+    stats, count = search.curves.stats, search.constraints.free_count
+    samples, places = stats["samples"][step.rows], stats["places"][step.rows]
+    price = _penalty(samples, count(2)) - _penalty(samples, count(1))
+    is_enough = samples * np.log(step.squares / two_units.squares) < price
+    return np.asarray(is_enough & (serial_correlation(search.misfit(step), places) < _NO_SHAPE))
+
+
+def _penalty(samples: Rows, parameters: int, price: float | None = None) -> Array:
+    """That of Schwarz's criterion, made stricter as the parameters near the number of samples."""
+    spent = -samples * np.log(np.maximum(1 - parameters / samples, 1e-300))
+    return np.asarray(spent * (price or np.maximum(np.log(samples), _LEAST_PRICE)))
 
 
 def most_units(is_flat: Flags, constraints: Constraints, max_units: int) -> Rows:
@@ -391,12 +415,10 @@ class Choice:
         return gain.max(axis=1), is_drift[gain.argmax(axis=1)]
 
     def _schwarz(self, group: Candidates, price: float | None = None, saved: int = 0) -> Array:
-        """Schwarz's criterion, made stricter as the parameters near the number of samples."""
-        n = self.samples[group.rows]
-        spent = -n * np.log(np.maximum(1 - (self.free_count(group.units) - saved) / n, 1e-300))
+        n, spent = self.samples[group.rows], self.free_count(group.units) - saved
         squares = np.maximum(group.squares, self.rounding[group.rows]) + self.floor[group.rows]
         deviance = self.search.noise.deviance(squares, n)
-        return np.asarray(deviance + spent * (price or np.maximum(np.log(n), _LEAST_PRICE)))
+        return np.asarray(deviance + _penalty(n, spent, price))
 
     def _risk(self, rows: Rows, squares: Array, parameters: Any, price: Any) -> Array:
         """An estimate of the error on new samples, in the manner of Akaike's criterion."""

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
+from ogive.lazy import lazy
 from ogive.model.arrays import Array
 from ogive.model.sigmoid_sum import SigmoidSum
 from ogive.solvers.constraints import Constraints
@@ -47,8 +47,10 @@ class Solution:
     guidance: Guidance | None = None
     turned: "Solution | None" = None
     """The same curve as it was fitted, if that was with one unit of the opposite weight."""
+    curves: Curves | None = None
+    """The samples under their final weights, if the solver has them at hand."""
 
-    @cached_property
+    @lazy
     def network(self) -> SigmoidSum:
         return self.to_network(self.trace[-1].point)
 
@@ -56,7 +58,7 @@ class Solution:
         parameters = self.task.constraints.free_count(self.network.units)
         return self.task.samples.residuals(self.network, parameters)
 
-    @cached_property
+    @lazy
     def weights(self) -> Array | None:
         """The root weight that the noise gives each sample at this fit. An outlier has none."""
         return self.task.samples.noise.weights(self.residuals)

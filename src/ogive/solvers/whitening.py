@@ -3,21 +3,24 @@
 Under any law, two diagonals turn the residuals into independent ones of equal size.
 """
 
+import functools
 import math
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ogive.compiled.arrays import WIDTH, aligned_zeros, padded
+from ogive.compiled.arrays import WIDTH, aligned_zeros, padded, scratch
 from ogive.compiled.columns import dot
 from ogive.compiled.jit import kernel
-from ogive.compiled.lanes import get, if_less, load, put, spread, store, total
+from ogive.compiled.lanes import get, if_less, lane, load, put, root, spread, store, total
 from ogive.model.arrays import Array
-from ogive.solvers.laws import CHANGE, EVEN, Misfit, shapes_of
+from ogive.solvers.laws import CHANGE, EVEN, LAW, Misfit, shapes_of
 
 _PLACES_FOR_DRIFT = 24  # A correlation needs this many places, times itself.
 _UNEVEN = 0.6  # Drift of uneven size needs as many as this correlation does.
+_FACTORS = 64  # Logarithms are slow, and a product of so many factors cannot overflow.
+_RHO, _GAIN, _LEAST_PLACES, _PRIOR = range(CHANGE + 1, CHANGE + 5)  # Rows of the figures.
 
 
 class Whitening:
@@ -34,12 +37,16 @@ class Whitening:
             shapes = shapes_of(misfit.fitted, is_present)
         # The kernels hold a law in each lane.
         self._diagonals = np.zeros((len(is_present), 2, is_present.shape[1], padded(len(laws))))
-        figures, sums = (
-            np.array([laws["shape"], laws["floor"], laws["rho"]]),
-            np.empty((3, *self._shape)),
+        self._figures, sums = (
+            _figures(laws.tobytes()),
+            np.empty((3, len(is_present), padded(len(laws)))),
         )
-        _fill_diagonals(shapes, figures, np.array(misfit[3:], order="C"), self._diagonals, sums)
-        self._volume, self._pure, self.total_variance = sums
+        self._counts = np.empty((3, len(is_present), 1))
+        y, _, _, repeats, scatter = map(np.ascontiguousarray, misfit)
+        _fill_diagonals(
+            shapes, self._figures, y, repeats, scatter, self._diagonals, sums, self._counts
+        )
+        self._volume, self._pure, self.total_variance = sums[..., : len(laws)]
 
     def pooled(self, values: Any) -> Any:
         """A row for each curve, or their sum if the curves are pooled."""
@@ -73,32 +80,46 @@ class Whitening:
         `squares` are those of the whitened residuals. Under a correlated law, the means of repeats
         may also scatter more than the repeats themselves suggest.
         """
-        y, is_present = self.misfit.y, self.misfit.repeats > 0
-        places = is_present.sum(axis=1, keepdims=True) - spent
-        freedom, pure = np.sum(self.misfit.repeats - is_present, axis=1, keepdims=True), self._pure
-        squares, places, freedom, pure = map(self.pooled, (squares, places, freedom, pure))
-        pooled = (squares + pure) / (places + freedom) + 1e-300
-        is_split = (self.laws["kind"] == "correlated") & (squares * freedom > pure * places)
-        is_split &= (pure > 0) & (places >= 1)
-        variance = np.where(is_split, squares / places, pooled)
-        fit = places * np.log(variance) + freedom * np.log(
-            np.where(is_split, pure / freedom, pooled)
+        (count, freedom, turns), figures = self._counts, self._figures[:, : self._shape[1]]
+        squares, places, freedom, pure = map(
+            self.pooled, (squares, count - spent, freedom, self._pure)
         )
-        # On few places, slow drift cannot be told from the curve, nor from a change of size.
-        rho = np.where(
-            self.laws["shape"] == EVEN, self.laws["rho"], _UNEVEN * (self.laws["rho"] > 0)
-        )
-        count = is_present.sum(axis=1, keepdims=True)
-        moves = np.diff(y) * is_present[:, 1:]
-        turns = (moves > 0).any(axis=1, keepdims=True) & (moves < 0).any(axis=1, keepdims=True)
-        is_ruled_out = (rho * _PLACES_FOR_DRIFT > count) | (turns & (self.laws["shape"] == CHANGE))
+        variance = (squares + pure) / (places + freedom) + 1e-300
+        fit = (places + freedom) * np.log(variance)
+        if freedom.any():
+            is_split = (self.laws["kind"] == "correlated") & (squares * freedom > pure * places)
+            is_split &= (pure > 0) & (places >= 1)
+            variance = np.where(is_split, squares / places, variance)
+            fit = np.where(
+                is_split, places * np.log(variance) + freedom * np.log(pure / freedom), fit
+            )
+        is_ruled_out = (figures[_LEAST_PLACES] > count) | (turns * figures[CHANGE] > 0)
         is_ruled_out = is_ruled_out.all(axis=0) if self.is_pooled else is_ruled_out
-        prior = np.where(is_ruled_out, np.inf, -2 * np.log(self.laws["odds"]))
-        return fit + self.pooled(self._volume) + prior, variance
+        return np.where(
+            is_ruled_out, np.inf, fit + self.pooled(self._volume) + figures[_PRIOR]
+        ), variance
+
+
+@functools.cache
+def _figures(packed: bytes) -> Array:
+    """For each law, the share of each shape in its variance, and then the rows named above."""
+    laws = np.frombuffer(packed, LAW)
+    found, rho = np.zeros((_PRIOR + 1, padded(len(laws)))), laws["rho"]
+    found[EVEN] = found[_GAIN] = 1.0
+    figures = found[:, : len(laws)]
+    figures[EVEN] = laws["floor"]
+    figures[laws["shape"], np.arange(len(laws))] += 1 - laws["floor"]
+    figures[_RHO], figures[_GAIN] = rho, np.where(rho < 1, 1 - rho * rho, 1.0) ** -0.5
+    # On few places, slow drift cannot be told from the curve, nor from a change of size.
+    figures[_LEAST_PLACES] = _PLACES_FOR_DRIFT * np.where(
+        laws["shape"] == EVEN, rho, _UNEVEN * (rho > 0)
+    )
+    figures[_PRIOR] = -2 * np.log(laws["odds"])
+    return found
 
 
 def _with_room(columns: Array) -> tuple[Array, Array]:
-    return np.require(columns, float, ["C", "W"]), aligned_zeros(*columns.shape[1:], WIDTH)
+    return np.ascontiguousarray(columns), scratch(aligned_zeros, *columns.shape[1:], WIDTH)
 
 
 @kernel
@@ -148,29 +169,59 @@ def _spread(diagonals: Array, basis: Array, carried: Array, by_law: Array, summe
 
 @kernel
 def _fill_diagonals(
-    shapes: Array, laws: Array, replicates: Array, diagonals: Array, sums: Array
+    shapes: Array,
+    figures: Array,
+    y: Array,
+    repeats: Array,
+    scatter: Array,
+    diagonals: Array,
+    sums: Array,
+    counts: Array,
 ) -> None:
-    """`sums` gets the log-determinants, the pure errors and the summed variances."""
+    """`sums` gets each law's log-determinant, pure error and summed variance.
+
+    `counts` gets the places, the repeats beyond one at each, and 1 if the samples turn.
+    """
     for row in range(len(shapes)):
-        for law in range(laws.shape[1]):
-            shape, floor, rho = int(laws[0, law]), laws[1, law], laws[2, law]
-            gain = 1 / math.sqrt(1 - rho * rho) if rho < 1 else 1.0
-            volume, product, pure, last, summed = 0.0, 1.0, 0.0, 0.0, 0.0
-            for i in range(shapes.shape[2]):
-                variance = shapes[row, shape, i] * (1 - floor) + floor
-                repeats, own, before = replicates[0, row, i], 0.0, 0.0
-                if repeats > 0:
-                    inverse = 1 / math.sqrt(variance) if floor < 1 else 1.0
+        places = further = lowest = highest = 0.0
+        for i in range(y.shape[1]):
+            if repeats[row, i] > 0:
+                move = y[row, i] - y[row, max(i - 1, 0)]
+                places, further = places + 1, further + repeats[row, i] - 1
+                lowest, highest = min(lowest, move), max(highest, move)
+        counts[0, row, 0], counts[1, row, 0], counts[2, row, 0] = (
+            places,
+            further,
+            lowest < 0 < highest,
+        )
+        for law in range(0, figures.shape[1], WIDTH):
+            rho, gain, product = (
+                load(figures, (_RHO, law)),
+                load(figures, (_GAIN, law)),
+                spread(1.0),
+            )
+            pure = last = summed = spread(0.0)
+            store(sums, (0, row, law), spread(0.0))
+            for i in range(y.shape[1]):
+                if repeats[row, i] > 0:
+                    variance = spread(0.0)
+                    for shape in range(_RHO):
+                        variance += shapes[row, shape, i] * load(figures, (shape, law))
+                    inverse = 1.0 / root(variance)
                     own = inverse * gain if i else inverse
+                    store(diagonals, (row, 0, i, law), own)
                     # A running total's variance is that of its steps, and not of its values.
-                    before = rho * gain * last if rho < 1 else own
+                    store(diagonals, (row, 1, i, law), if_less(rho, 1.0, rho * gain * last, own))
                     last, product = inverse, product * own
-                    if repeats > 1:
-                        volume += (repeats - 1) * math.log(variance)
-                        pure += replicates[1, row, i] / variance
-                if product > 1e250:  # Logarithms are slow, so they are taken seldom.
-                    volume, product = volume - 2 * math.log(product), 1.0
-                diagonals[row, 0, i, law], diagonals[row, 1, i, law] = own, before
-                summed += variance * repeats
-            sums[0, row, law], sums[1, row, law] = volume - 2 * math.log(product), pure
-            sums[2, row, law] = summed
+                    pure += scatter[row, i] * inverse * inverse
+                    summed += variance * repeats[row, i]
+                    for each in range(WIDTH if repeats[row, i] > 1 else 0):
+                        sums[0, row, law + each] += (repeats[row, i] - 1) * math.log(
+                            lane(variance, each)
+                        )
+                if i % _FACTORS == _FACTORS - 1 or i == y.shape[1] - 1:
+                    for each in range(WIDTH):
+                        sums[0, row, law + each] -= 2 * math.log(lane(product, each))
+                    product = spread(1.0)
+            store(sums, (1, row, law), pure)
+            store(sums, (2, row, law), summed)

@@ -13,8 +13,10 @@ _HEIGHT, _BIAS, _WEIGHT = range(3)
 
 def pack(weight: Array, bias: Array, height: Array) -> Array:
     """Lay the units out for the kernels: rows of heights, biases and each input's weights."""
-    weights = np.atleast_2d(weight.T)
-    table = aligned_zeros(_WEIGHT + len(weights), padded(len(bias)))
+    weights = weight.T if weight.ndim > 1 else weight[None]
+    # Only with several inputs are units read as vectors, whose alignment then counts.
+    shape = _WEIGHT + len(weights), padded(len(bias))
+    table = aligned_zeros(*shape) if weight.ndim > 1 else np.zeros(shape)
     table[_HEIGHT, : len(bias)] = height
     table[_BIAS, : len(bias)] = bias
     table[_WEIGHT:, : len(bias)] = weights

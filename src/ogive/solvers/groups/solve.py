@@ -28,6 +28,7 @@ _PRECISE = FULL._replace(tolerance=1e-14)
 _MOST_STEPS, _MOST_HALVINGS, _MOST_SEARCHES = 60, 10, 4
 _SETTLED = 1e-12  # A step that promises this share of the squares ends a descent.
 _BETTER = 1e-6  # So much a new search must gain, to call for another.
+_IDLE = 0.01  # Of one variance. Steps that gain less only creep along a flat valley.
 _LONGEST_TURN = 1.0  # Of the logarithm of a weight, in one step.
 
 
@@ -177,7 +178,8 @@ class Joint:
             else:
                 return points
             points, squares, gain = trial, left, squares - left
-            self.status = Status.STEP_LIMIT if gain > _BETTER * squares else Status.CONVERGED
+            is_moving = gain * len(self.task.samples) > _IDLE * squares
+            self.status = Status.STEP_LIMIT if is_moving else Status.CONVERGED
         return points
 
     def _step(self, points: Array) -> tuple[Array, float]:

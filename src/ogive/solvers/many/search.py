@@ -20,6 +20,8 @@ _BRIEF = Effort(steps=2, tolerance=1e-3, height=NOISY_HEIGHT / 5)
 SCOUT = Effort(steps=15, tolerance=1e-3, height=NOISY_HEIGHT)
 FULL = Effort(steps=200, tolerance=1e-11, height=3e3)
 
+LAST = FULL._replace(tolerance=1e-14)  # Where Python costs more than the last digits do.
+
 _PROJECT = _BRIEF._replace(steps=0)  # Only the linear parameters are solved for.
 _LOOSE = SCOUT._replace(height=10 * NOISY_HEIGHT)  # For units that are meant to overlap.
 _HOPELESS = 2.5  # A start with so many times the best loss is not followed.
@@ -27,20 +29,21 @@ _CLOSE = 1.1  # A rival within this factor of the best squares is.
 _GAIN = 0.99  # Units are placed anew for as long as that leaves less than this share of the loss.
 _COARSE, _MEDIUM, _FINE = 8, 16, 64  # Gaps in the grid of places for a new unit.
 _PROPOSALS = _MOST_PASSES = 3  # For a fit in doubt.
-# A unit is in doubt if its height is under 25 standard errors of the mean or over twice the range,
-# or if it is narrower than a sixth of the mean gap.
-_FAINT, _HUGE, _ABRUPT = 25.0, 2.0, 6.0
 _SOME_SHAPE, _CLEAR_SHAPE = 1.5, 2.2  # The residuals' serial correlation, in standard errors.
 _EXACT_ERROR = 1e-13  # In scales of y. Such a fit is beyond doubt.
 _HALF_WEIGHT, _HALF_SHIFT = 2.5, 1.2  # A unit's halves: their weights, and widths from its middle.
 
 
 def best_of_size(block: Block, rows: Rows, units: int) -> Candidates:
-    start = block.unsolved(rows)
+    return reconsider(block, first_of_size(block, rows, units, FULL), FULL, is_thorough=True)
+
+
+def first_of_size(block: Block, rows: Rows, units: int, effort: Effort) -> Candidates:
+    """The end of the one short path."""
+    start = block.unsolved(rows, min(units, 1))
     if units:
-        first = _starts(block, _with_room(block, start), 0, 1, _COARSE if units == 1 else _MEDIUM)
-        start = _grown_to(block, next(first), units)
-    return reconsider(block, block.descend(start, FULL), FULL, is_thorough=True)
+        start.steps[1:, :, 0] = block.propose(start, 0, 1, _COARSE if units == 1 else _MEDIUM)[0]
+    return block.descend(_grown_to(block, start, units), effort)
 
 
 def larger(block: Block, parents: Candidates, proposals: int) -> Iterator[Candidates]:
@@ -89,13 +92,13 @@ def reconsider(
         close = np.flatnonzero(rival.squares < _CLOSE * best.squares[which])
         best.accept(which[close], block.descend(rival.at(close), effort))
 
-    doubtful = np.flatnonzero(_is_doubtful(block, best))
+    doubtful = np.flatnonzero(is_in_doubt(block, best))
     if best.units > 1 and len(doubtful):
         empty = _with_room(block, block.unsolved(best.rows[doubtful]))
         firsts = _starts(block, empty, 0, _PROPOSALS, _MEDIUM)
         next(firsts)  # That path has been taken.
         challenge(doubtful, (_grown_to(block, first, best.units) for first in firsts))
-        is_misfit = is_thorough and _correlation(block, best.at(doubtful)) > _CLEAR_SHAPE
+        is_misfit = is_thorough and correlation(block, best.at(doubtful)) > _CLEAR_SHAPE
         if np.any(is_misfit):
             misfits = doubtful[is_misfit]
             pairs = _overlapping(block, best.rows[misfits])
@@ -111,23 +114,23 @@ def reconsider(
     return best
 
 
-def _is_doubtful(block: Block, found: Candidates) -> Flags:
-    """Whether a unit is faint, huge, abrupt or outside the data, or the residual has a shape."""
-    stats, (height, weight, _) = block.stats.take(found.rows), found.steps.swapaxes(1, 2)
-    size, midpoint = abs(height) / stats["scale"], block.midpoints(found).T
-    is_odd = (size * stats["samples"] < _FAINT * np.sqrt(found.squares)) | (size > _HUGE)
-    is_odd |= abs(weight) * (stats["high"] - stats["low"]) > _ABRUPT * stats["places"]
-    is_odd |= (midpoint < stats["low"]) | (midpoint > stats["high"])
-    # On a slope, a step has a rival that goes the other way at the other end.
-    is_doubtful = is_odd.any(axis=0) | block.constraints.linear
+def is_in_doubt(block: Block, found: Candidates) -> Flags:
+    """Whether a unit is odd or on a limit, or the residual has a shape."""
+    is_doubtful = block.has_odd_unit(found)
+    if block.constraints.linear:  # On a slope, a step has a rival at the other end.
+        is_doubtful[:] = True
     if found.units > 1:
-        is_doubtful |= _correlation(block, found) > _SOME_SHAPE
+        is_doubtful |= correlation(block, found) > _SOME_SHAPE
     if block.constraints.limits:
         is_doubtful |= block.is_at_limit(found)
-    return np.asarray(is_doubtful & (found.squares > _EXACT_ERROR**2 * stats["samples"]))
+    if not np.count_nonzero(is_doubtful):
+        return is_doubtful
+    return np.asarray(
+        is_doubtful & (found.squares > _EXACT_ERROR**2 * block.stats["samples"][found.rows])
+    )
 
 
-def _correlation(block: Block, found: Candidates) -> Array:
+def correlation(block: Block, found: Candidates) -> Array:
     return serial_correlation(block.residuals(found), block.stats["places"][found.rows])
 
 

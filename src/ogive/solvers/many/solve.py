@@ -9,20 +9,35 @@ from ogive.model.arrays import Array, Flags, Rows
 from ogive.solvers.candidates import Candidates, Networks
 from ogive.solvers.departure import invents
 from ogive.solvers.many.block import Block
-from ogive.solvers.many.search import FULL, SCOUT, best_of_size, larger, least
+from ogive.solvers.many.search import (
+    FULL,
+    LAST,
+    SCOUT,
+    best_of_size,
+    first_of_size,
+    is_in_doubt,
+    larger,
+    least,
+)
 from ogive.solvers.many.skewed import Skewed
 from ogive.solvers.noise import Residuals
 from ogive.solvers.rounds import fit_in_rounds
 from ogive.solvers.samples import MOST_POINTS
 from ogive.solvers.scatter import looks_like_noise, noise_level
-from ogive.solvers.size import ENOUGH, TIED_UNITS, choose_sizes, keeps_ridge
+from ogive.solvers.size import (
+    ENOUGH,
+    TIED_UNITS,
+    choose_sizes,
+    is_one_step,
+    keeps_ridge,
+    may_be_one_step,
+)
 from ogive.solvers.status import CONVERGED, RUNNING
 
 MOST_UNITS = 6
 """Beyond this, the search and the QR factorisation of the engine for one curve pay."""
 
 _LONGEST = 5000  # Samples, if the size is given. Binning pays sooner while sizes are compared.
-_LAST = FULL._replace(tolerance=1e-15)  # Beside the choice of a size, the last digits cost little.
 _FIRM = SCOUT._replace(steps=FULL.steps, tolerance=1e-5)
 _PROPOSALS, _TRIAL = 2, SCOUT._replace(steps=6)  # Units to try, and enough steps to rank them.
 # Normal equations cannot follow heights that sum to over 30 ranges to an error under 1e-4 of it.
@@ -49,7 +64,7 @@ class LaneEngine:
         self.weigh, self.misfit = block.weigh, block.residuals
         self.tried: dict[int, Candidates] = {}
         """If sizes are chosen, the last networks tried of each."""
-        self._keeps_ridge, self._is_even, self._is_skewed = np.zeros((3, len(block.stats)), bool)
+        self._keeps_ridge, self._is_even, self._is_final = np.zeros((3, len(block.stats)), bool)
         self.remarks = np.zeros(len(block.stats), dtype=int)
         """The code of a status that says more than the solver's, or 0."""
 
@@ -71,17 +86,33 @@ class LaneEngine:
             found, held = best_of_size(self.block, rows, self.units), self.networks.every.loss[rows]
             self.networks.store(found.where(~(found.loss >= held) | np.isinf(held)))
             return rows
+        plain = self.plain_steps(rows)
+        self.networks.store(plain)
+        self._is_final[rows], self.remarks[plain.rows] = False, 0
+        self._is_final[plain.rows] = self._is_even[plain.rows] = True
+        if not len(rows := rows[~self._is_final[rows]]):
+            return plain.rows
         choice = choose_sizes(self, rows, self.max_units)
         groups, self._is_even[rows] = choice.groups, choice.is_even[rows]
-        self.remarks[rows], self._is_skewed[rows] = choice.code[rows], choice.is_skewed[rows]
+        self.remarks[rows], self._is_final[rows] = choice.code[rows], choice.is_skewed[rows]
         for group in groups:
             self.networks.store(group)
-        return np.sort(np.concatenate([rows[:0], *(group.rows for group in groups)]))
+        return np.sort(np.concatenate([plain.rows, *(group.rows for group in groups)]))
+
+    def plain_steps(self, rows: Rows) -> Candidates:
+        """The commonest case, without the whole choice of size: one clear step, and noise."""
+        block = self.block
+        found = first_of_size(block, rows[may_be_one_step(self, rows, self.max_units)], 1, LAST)
+        found = found.where(~is_in_doubt(block, found))
+        if not len(found.rows):
+            return found
+        rival = least(block, larger(block, found, _PROPOSALS), SCOUT)
+        return found.where(is_one_step(self, found, rival))
 
     def polish(self, rows: Rows) -> None:
-        rows = rows[~self._is_skewed[rows]]  # A descent would undo their ties.
-        for shrunk in self.networks.groups(rows) if self.units is None else ():
-            plain = self.block.with_overshoot(self.block.descend(shrunk.copy(), _LAST))
+        rows = rows[~self._is_final[rows]]  # Plain steps need no descent, and it would undo ties.
+        for shrunk in self.networks.groups(rows) if self.units is None and len(rows) else ():
+            plain = self.block.with_overshoot(self.block.descend(shrunk.copy(), LAST))
             freedom = self.squares(plain.rows)[1] - self.constraints.free_count(plain.units)
             heights, squares = (shrunk.steps[0], plain.steps[0]), (shrunk.squares, plain.squares)
             self._keeps_ridge[plain.rows] = keeps = keeps_ridge(heights, squares, freedom)

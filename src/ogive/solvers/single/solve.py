@@ -9,7 +9,7 @@ import numpy as np
 from ogive.model.arrays import Array, Rows
 from ogive.solvers.candidates import Candidates
 from ogive.solvers.frame import Frame
-from ogive.solvers.kinks import MOST_STEPS, is_close_at_kinks
+from ogive.solvers.kinks import MOST_STEPS, has_kink, is_close_at_kinks
 from ogive.solvers.noise import Residuals
 from ogive.solvers.rounds import ONE_CURVE, fit_in_rounds
 from ogive.solvers.single.guided import without_inventions
@@ -24,6 +24,7 @@ from ogive.solvers.task import Solution, Task
 
 _GREATEST_HEIGHTS = 1e5  # In ranges of y. Beyond this, rounding undoes what they gain.
 _NOISY_BEAM, _NOISY_PROPOSALS = 2, 3  # Noise blurs what a broader search would find.
+_BEHIND = 1.5  # A factor on the loss.
 _SLOWER, _IDLE_GAIN = 10, 0.2  # Rounds converge tenfold, or else gain a fifth of a variance each.
 
 
@@ -131,7 +132,7 @@ class _Engine:
 
     def _of_chosen_size(self) -> Candidate:
         self.moves, self.curves = Search(self.problem), self.problem.curves
-        self.is_noisy = self.problem.is_noisy
+        self.is_noisy, self.is_grid_behind = self.problem.is_noisy, False
         self.beams: dict[bytes, list[Candidate]] = {}
         choice = choose_sizes(self, ONE_CURVE, np.array([self.task.max_units]))
         (smoother,), self.remark = choice.smoothers, choice.code.item()
@@ -155,7 +156,15 @@ class _Engine:
             width, proposals = min(width, _NOISY_BEAM), min(proposals, _NOISY_PROPOSALS)
             return self._offered(self.moves.grow(self._beam(parents), units, width, proposals))
         first, *others = self.moves.grow(self._beam(parents), units, width, proposals)
-        first = least([scout(problem, each, FIRM) for each in (first, best_grid(problem, units))])
+        first = scout(problem, first, FIRM)
+        # A grid is hard to beat on a smooth curve, but one that trails at a kink stays behind.
+        if not self.is_grid_behind:
+            rival = scout(problem, best_grid(problem, units), FIRM)
+            is_behind = units > FEW_UNITS and rival.loss > _BEHIND * first.loss
+            first, self.is_grid_behind = (
+                least([first, rival]),
+                is_behind and has_kink(self.curves, 0),
+            )
         if 2 < units <= FEW_UNITS:
             first = self.moves.rearrange(first, moves=2)
         return self._offered([first, *others])
