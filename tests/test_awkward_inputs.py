@@ -165,7 +165,33 @@ def _function(rng, x, y):
         with np.errstate(all="ignore"):
             return size * shape((x - low) / (high - low) - 0.3)
 
-    return ogive.approximate(function, (low, high), units=pick(rng, 0, 1, 3))([low, high])
+    options = _awkward_demand(rng, size) | {"units": pick(rng, 0, 1, 3)}
+    return _in_any_precision(ogive.approximate(function, (low, high), **options), [low, high])
+
+
+def _table(rng, x, y):
+    options = {"tol": abs(float(y[0])) / 10} | _awkward_demand(rng, float(y[-1]))
+    fit = ogive.fit(x[:60], y[:60], **options)
+    assert options["tol"] is None or "rtol" in options or fit.max_error <= options["tol"]
+    return _in_any_precision(fit, fit.samples.x)
+
+
+def _awkward_demand(rng, size):
+    options = {
+        "tol": pick(rng, None, abs(size), abs(size) / 100),
+        "rtol": pick(rng, 0.5, 1e-3),
+        "dtype": "float32",
+        "xscale": "log",
+        "monotone": pick(rng, "increasing", "decreasing"),
+    }
+    return {name: value for name, value in options.items() if rng.random() < 0.25}
+
+
+def _in_any_precision(fit, x):
+    source = attempt(fit.network.export, "c", dtype="float32") or ""
+    assert "inf" not in source and "nan" not in source + fit.summary()
+    attempt(fit.network.solve, fit(x))
+    return fit(x)
 
 
 def _descent(rng, x, y):
@@ -191,7 +217,7 @@ def _indicators(rng, x, y):
 
 
 @pytest.mark.parametrize(
-    "verb", [_polynomial, _function, _descent, _several_inputs, _explanation, _indicators]
+    "verb", [_polynomial, _function, _table, _descent, _several_inputs, _explanation, _indicators]
 )
 def test_the_other_verbs(verb):
     def case(rng):

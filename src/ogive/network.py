@@ -15,6 +15,7 @@ from ogive.model import calculus, integrals
 from ogive.model.arrays import Array
 from ogive.model.sigmoid_sum import SigmoidSum
 from ogive.model.sobol import Indices, sobol
+from ogive.model.tolerance import DType, Tolerance
 
 
 class Network(SigmoidSum):
@@ -31,7 +32,22 @@ class Network(SigmoidSum):
     6.0
     """
 
-    __slots__ = ()
+    __slots__ = ("_tolerance",)
+
+    @classmethod
+    def of(cls, other: SigmoidSum, tolerance: Tolerance | None = None) -> Self:
+        network = super().of(other)
+        if tolerance := tolerance or getattr(other, "tolerance", None):
+            object.__setattr__(network, "_tolerance", tolerance)
+        return network
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.of, (SigmoidSum.of(self), self.tolerance)
+
+    @property
+    def tolerance(self) -> Tolerance | None:
+        """What it was made to hold, if anything: `.tol`, `.rtol` and `.dtype`."""
+        return getattr(self, "_tolerance", None)
 
     @classmethod
     def from_sklearn(cls, model: Any) -> Self:
@@ -64,8 +80,11 @@ class Network(SigmoidSum):
         """The integral from a to b."""
         return integrals.integrate(self, a, b)
 
-    def solve(self, y: float, domain: tuple[Any, Any] | None = None) -> NDArray[Any]:
-        """Every x in `domain` (by default the fitted one) where the network has the value y."""
+    def solve(self, y: ArrayLike, domain: tuple[Any, Any] | None = None) -> NDArray[Any]:
+        """Every x in `domain` (by default the fitted one) where the network has the value y.
+
+        For an array, where the network is monotone: the one x of each y, or NaN if there is none.
+        """
         from ogive.model.roots import solve  # SciPy's optimisers are slow to import.
 
         return solve(self, y, domain)
@@ -82,15 +101,32 @@ class Network(SigmoidSum):
         """
         return sobol(self, domain)
 
-    def certify(self, expression: str, domain: tuple[float, float] | None = None) -> float:
-        """A proven upper bound on |network − expression| over the whole domain."""
+    def certify(
+        self,
+        expression: str,
+        domain: tuple[float, float] | None = None,
+        *,
+        dtype: DType | None = None,
+        exp_ulps: float | None = None,
+        relative: bool = False,
+    ) -> float:
+        """A proven upper bound on |network − expression|, or the `relative` error, over the domain.
+
+        With `dtype` it covers the exported C code, rounding included, if `exp` and `log` are within
+        `exp_ulps` units in the last place. By default that is 1.
+        """
         from ogive.analysis.proof.certify import certify  # It needs an extra.
 
-        return certify(self, expression, domain)
+        return certify(
+            self, self.tolerance or Tolerance(), expression, domain, dtype, exp_ulps, relative
+        )
 
-    def export(self, format: str, *, name: str = "f") -> str | bytes:
-        """The formula for "python", "c", "excel", "latex", "tanh", "torch", "matlab" or "onnx"."""
-        return export(self, format, name=name)
+    def export(self, format: str, *, name: str = "f", dtype: DType = "float64") -> str | bytes:
+        """The formula for "python", "c", "excel", "latex", "tanh", "torch", "matlab" or "onnx".
+
+        C and ONNX can be in "float32", unless rounding would spoil the network.
+        """
+        return export(self, self.tolerance or Tolerance(), format, name, dtype)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a JSON file that `ogive.load` reads back exactly."""

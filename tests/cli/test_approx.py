@@ -49,6 +49,26 @@ def test_the_printed_bound_is_the_proven_one_rounded_up():
     assert 0.99 * result["max_error"] < result["proven_error"] <= printed <= 1e-8
 
 
+def test_a_relative_tolerance_in_single_precision_from_the_expression_to_c():
+    pytest.importorskip("flint")
+    options = (
+        "--rtol 1e-4 --dtype float32 --xscale log --monotone increasing --certify --save f.json"
+    )
+    result = approx(f"log(1+x) --on 0.01 1e4 {options} --plot f.png")
+    assert float(result.stdout.split("relative error is at most ")[1].split()[0]) <= 1e-4
+    assert "within 0.0001 of the value over the whole domain as C code in float32" in result.stdout
+    source = CliRunner().invoke(main, ["export", "f.json", "-f", "c", "--dtype", "float32"]).stdout
+    assert "float f(float x)" in source and "logf(x)" in source and "double" not in source
+
+
+def test_a_table_to_a_tolerance():
+    x = np.linspace(0, 3, 50)
+    np.savetxt("t.csv", np.column_stack([x, np.sin(x)]), delimiter=",")
+    command = ["fit", "t.csv", "--tol", "1e-4", "--dtype", "float32", "--json"]
+    assert json.loads(CliRunner().invoke(main, command).stdout)["max_error"] <= 1e-4
+    assert "not for --by" in CliRunner().invoke(main, [*command, "--by", "1"]).stderr
+
+
 def test_the_proof_catches_what_sampling_missed():
     pytest.importorskip("flint")
     result = approx("x+exp(-((x-0.123456)/1e-8)^2) --on 0 1 --tol 1e-6 --certify --save f.json")
@@ -63,6 +83,9 @@ def test_the_proof_catches_what_sampling_missed():
         ("sin(x) --on 1 0", "low < high"),
         ("sin(x) --on 0 x", "--on takes two numbers"),
         ("sin(x) --on 0 1 --tol -1", "positive"),
+        ("sin(x) --on 0 1 --rtol 0.01", "Give tol as well"),
+        ("sin(x) --on 0 1 --exp-ulps 2", "add --certify"),
+        ("sin(x) --on 0 1 --tol 1e-9 --dtype float32", "rounding of float32"),
         ("open('kept','w') --on 0 1", "cannot read the expression"),
         ("tan(x) --on 0 2 --save f.json", "pole"),
         ("sin(x) --on 0 1 --save absent/f.json", "no folder"),

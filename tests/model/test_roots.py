@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.optimize import brentq
 
+import ogive
 from ogive import Network
 from tests.sample_networks import NETWORKS, on_grid, points
 
@@ -67,6 +68,36 @@ def test_solve_inverts_the_network_up_to_the_ends_of_the_domain(name):
         assert_allclose(network(roots), network(x), rtol=1e-12)
 
 
+@pytest.mark.parametrize("height", [3.0, -3.0])
+def test_an_array_inverts_a_step_in_closed_form(height):
+    network = Network.from_steps([2.0], [0.5], [height])
+    share = np.array([[1e-200, 1e-9, 0.3], [0.5, 0.9, 0.999]])
+    assert_allclose(network.solve(height * share), 2 + 0.5 * np.log(share / (1 - share)), 1e-12)
+    assert np.isnan(network.solve([0, height, 2 * height, np.nan, np.inf])).all()
+    assert network.solve([]).shape == (0,)
+
+
+@pytest.mark.parametrize("xscale", ["linear", "log"])
+def test_an_array_inverts_a_fit_up_to_its_ends(xscale):
+    x = np.linspace(0, 9, 5000)
+    network = ogive.fit(
+        x[::50], np.sqrt(x[::50] + 1), 3, xscale=xscale, monotone="increasing"
+    ).network
+    x = x[x <= network.domain[1]]
+    assert_allclose(network.solve(network(x)), x, rtol=1e-7, atol=1e-12)
+    assert np.isnan(network.solve([0.5, 4])).all()
+
+
+def test_an_array_needs_values_that_are_met_once():
+    network = Network.from_steps([0, 5, 10], [0.5, 0.5, 0.5], [2, -1, 2])
+    assert_allclose(network.solve([0.5, 2.5]), np.append(network.solve(0.5), network.solve(2.5)))
+    assert network.solve([1.5], (-5, 2)) == pytest.approx(network.solve(1.5)[0])
+    with pytest.raises(ValueError, match=r"around y = 1\.5"):
+        network.solve([0.5, 1.5])
+    dates = NETWORKS["date"].solve([0.5, 9], ("2024-07-01", "2025-01-01"))
+    assert dates.astype("datetime64[D]").astype(str).tolist() == ["2024-10-01", "NaT"]
+
+
 def test_dates_come_back_as_dates():
     roots = NETWORKS["date"].solve(0.5)
     assert roots.astype("datetime64[D]").astype(str).tolist() == ["2024-04-30", "2024-10-01"]
@@ -90,7 +121,7 @@ def test_random_networks_against_a_dense_search():
     ("y", "domain", "message"),
     [
         (3, None, "everywhere"),
-        ([1, 2], None, "one number"),
+        ([1, 2], None, "one number at a time"),
         (np.nan, None, "finite"),
         (1, (2, 1), "low < high"),
         (1, 5, "two numbers"),

@@ -5,11 +5,13 @@ import re
 import warnings
 from decimal import ROUND_CEILING, Context
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from ogive.cli import common
+from ogive.cli.modelling import monotone_option
+from ogive.cli.tolerances import dtype_option, rtol_option, tol_option
 
 if TYPE_CHECKING:
     from ogive.network import Network
@@ -32,26 +34,40 @@ class _Command(click.Command):
 @click.option(
     "--on", nargs=2, required=True, metavar="LOW HIGH", help="The domain. An end may be like 2*pi."
 )
-@click.option(
-    "--tol",
-    type=float,
-    metavar="ERROR",
-    help="The largest error allowed.  [default: a millionth of the range]",
-)
+@tol_option("The largest error allowed.  [default: 1e-6 of the range; 1e-5 in float32]")
+@rtol_option
 @click.option("--units", type=int, metavar="N", help="Make the largest error least for this size.")
-@click.option("--certify", is_flag=True, help="Prove a bound on the error over the whole domain.")
+@dtype_option()
+@click.option(
+    "--xscale",
+    type=click.Choice(["linear", "log"]),
+    default="linear",
+    help="log if x spans decades.",
+)
+@monotone_option
+@click.option(
+    "--certify",
+    is_flag=True,
+    help="Prove a bound on the error of the C code over the whole domain.",
+)
+@click.option(
+    "--exp-ulps",
+    type=float,
+    metavar="N",
+    help="For --certify, the error of exp and log, in units in the last place.  [default: 1]",
+)
 @common.json_option
 @common.save_option
 @common.plot_option
 def command(
     expression: str,
     on: tuple[str, str],
-    tol: float | None,
-    units: int | None,
     certify: bool,
+    exp_ulps: float | None,
     as_json: bool,
     save: str | None,
     plot: str | None,
+    **options: Any,
 ) -> None:
     """Replace a function by a short formula.
 
@@ -64,15 +80,21 @@ def command(
     common.prepare_plot(plot)
     if certify:  # A missing extra is reported before any work.
         import_module("ogive.analysis.proof.certify")
-    found = approximate(expression, [_read_end(end) for end in on], tol=tol, units=units)
-    bound = _proven(found.network, expression, tol) if certify else None
+    elif exp_ulps is not None:
+        raise ValueError("--exp-ulps is for the proof: add --certify")
+    found = approximate(expression, [_read_end(end) for end in on], **options)
+    bound = _proven(found.network, expression, exp_ulps, options) if certify else None
     if as_json:
         proof = {"expression": expression, "proven_error": bound}
         common.echo_json(common.describe_fit(found) | proof)
     else:
         click.echo(found.summary())
     if bound is not None and not as_json:
-        click.echo(f"\nProven: the error is at most {_rounded_up(bound)} over the whole domain.")
+        kind = "relative error" if options["rtol"] else "error"
+        click.echo(
+            f"\nProven: the {kind} is at most {_rounded_up(bound)} over the whole domain, "
+            f"for the C code in {options['dtype']}."
+        )
     common.write_fit(found, save, plot, ylabel=f"{' '.join(expression.split()):.60}")
 
 
@@ -85,15 +107,22 @@ def _read_end(text: str) -> float:
         raise ValueError(f"--on takes two numbers, like -3 or 2*pi, not {text!r:.40}") from None
 
 
-def _proven(network: "Network", expression: str, tol: float | None) -> float:
+def _proven(
+    network: "Network", expression: str, exp_ulps: float | None, options: dict[str, Any]
+) -> float:
+    limit = "rtol" if options["rtol"] else "tol"
     with warnings.catch_warnings(record=True, action="always") as remarks:
-        bound = network.certify(expression)
+        bound = network.certify(
+            expression, dtype=options["dtype"], exp_ulps=exp_ulps, relative=limit == "rtol"
+        )
     for remark in remarks or []:
         common.note(f"Note: {remark.message}.")
-    if tol is not None and bound > tol:
+    if options[limit] is not None and bound > options[limit]:
+        cause = "the function may have a feature too narrow for sampling to find"
+        if exp_ulps and exp_ulps > 1:
+            cause = "the search allows for an exp within 1 ulp, so ask for a smaller error"
         raise ValueError(
-            f"the proof bounds the error by {_rounded_up(bound)}, which is above --tol: "
-            "the function may have a feature too narrow for sampling to find"
+            f"the proof bounds the error by {_rounded_up(bound)}, which is above --{limit}: {cause}"
         )
     return bound
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from ogive.cli import common
+from ogive.cli.tolerances import dtype_option
 from ogive.formulas.export import FORMATS
 
 _SUFFIXES = {
@@ -27,8 +28,11 @@ _SUFFIXES = {
     help="[default: by the suffix of --output]",
 )
 @click.option("--name", help="The name of the function. [default: f, or that of a MATLAB file]")
+@dtype_option("float32 writes C or ONNX in single precision.")
 @click.option("-o", "--output", metavar="FILE", help="Write to a file instead of printing.")
-def command(model: str, format: str | None, name: str | None, output: str | None) -> None:
+def command(
+    model: str, format: str | None, name: str | None, dtype: str, output: str | None
+) -> None:
     """Write a saved model's formula for another program.
 
     The format tanh is for PyBaMM and BPX, and excel is one cell's formula of A1.
@@ -53,7 +57,7 @@ def command(model: str, format: str | None, name: str | None, output: str | None
     network = getattr(loaded := load(model), "network", loaded)
     if name is None:  # MATLAB calls a function by the name of its file.
         name = Path(output).stem if output and format == "matlab" else "f"
-    result = network.export(format, name=name)
+    result = network.export(format, name=name, dtype=dtype)
     content = result if isinstance(result, bytes) else f"{result.rstrip()}\n".encode()
     if output:
         with replacing(output) as draft:

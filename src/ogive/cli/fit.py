@@ -10,6 +10,7 @@ from ogive.cli.answers import crossing_lines, describe
 from ogive.cli.modelling import modelling_options
 from ogive.cli.questions import Questions, question_options
 from ogive.cli.reading import Reader, reading_options
+from ogive.cli.tolerances import dtype_option, rtol_option, tol_option
 
 if TYPE_CHECKING:
     from ogive.tables import Selection
@@ -51,6 +52,9 @@ _LISTED = 8
     "Repeat it, or list them with commas.",
 )
 @modelling_options
+@tol_option("For a table: the fewest units whose largest residual is within this.")
+@rtol_option
+@dtype_option()
 @click.option(
     "--start", metavar="MODEL", help="Descend from a saved model, in place of the search."
 )
@@ -69,6 +73,9 @@ def command(
     by: tuple[str, ...],
     share: tuple[str, ...],
     model: dict[str, Any],
+    tol: float | None,
+    rtol: float | None,
+    dtype: str,
     start: str | None,
     questions: Questions,
     as_json: bool,
@@ -89,6 +96,10 @@ def command(
         raise ValueError("--share needs --by COLUMN, to tell the curves apart")
     if by and (save or start):
         raise ValueError("--save and --start are for one curve, and cannot be used with --by")
+    if tol is not None or rtol is not None or dtype != "float64":
+        if by:
+            raise ValueError("--tol, --rtol and --dtype are for one curve, not for --by")
+        model |= {"tol": tol, "rtol": rtol, "dtype": dtype}
     common.check_outputs([file, start], save, plot)
     common.prepare_plot(plot)
     table = reader.read(file)

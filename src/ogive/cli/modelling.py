@@ -8,6 +8,9 @@ import click
 
 from ogive.cli.common import read_value
 
+monotone_option = click.option(
+    "--monotone", type=click.Choice(["increasing", "decreasing"]), help="Holds for every x."
+)
 _OPTIONS = [
     click.option(
         "--units",
@@ -30,9 +33,7 @@ _OPTIONS = [
         metavar="NAME=LOW:HIGH",
         help="Bound one. An end may be empty: width=0.1:",
     ),
-    click.option(
-        "--monotone", type=click.Choice(["increasing", "decreasing"]), help="Holds for every x."
-    ),
+    monotone_option,
     click.option(
         "--loss",
         type=click.Choice(["squared", "robust"]),

@@ -14,6 +14,7 @@ from ogive.files.atomic import replacing
 from ogive.model.arrays import Array, finite_floats
 from ogive.model.axis import Axis, Scale
 from ogive.model.sigmoid_sum import Parameters, SigmoidSum
+from ogive.model.tolerance import Tolerance
 
 FORMAT = "ogive"
 VERSION = 2
@@ -34,7 +35,8 @@ def plain(value: Any) -> Any:
     """What strict JSON can hold: lists for arrays, text for dates, null for infinity and NaN."""
     if isinstance(value, SigmoidSum):
         axis = {name: each for name, each in vars(value.axis).items() if np.size(each)}
-        value = {"axis": axis, "domain": value.domain, **value.centred._asdict()}
+        claim = {"tolerance": held} if (held := getattr(value, "tolerance", None)) else {}
+        value = {"axis": axis, "domain": value.domain, **value.centred._asdict(), **claim}
     if hasattr(value, "_asdict"):
         value = value._asdict()
     if isinstance(value, dict):
@@ -108,6 +110,15 @@ def read_network(document: dict[str, Any], key: str = "network") -> SigmoidSum:
     origins = tuple(origin.tolist()) if origin.ndim else float(origin)
     axis = Axis(scale, origins, tuple(knee.tolist()), tuple(map(str, names)))
     return SigmoidSum.on_axis(axis, parameters, _read_domain(entries["domain"], scale, shape))
+
+
+def read_tolerance(document: dict[str, Any]) -> Tolerance | None:
+    if (entries := document["network"].get("tolerance")) is None:
+        return None
+    asked = Tolerance.read(entries["tol"] or None, entries["rtol"] or None, entries["dtype"])
+    if not 0 <= entries["spare"] <= 1:
+        raise ValueError("the spare share of a tolerance must be from 0 to 1")
+    return asked._replace(spare=float(entries["spare"]))
 
 
 def _read_domain(ends: Any, scale: Scale, shape: tuple[int, ...]) -> tuple[Any, Any] | None:

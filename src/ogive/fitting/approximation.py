@@ -18,7 +18,7 @@ from ogive.model.arrays import Array
 from ogive.model.rounding import rounding_error
 from ogive.network import Network
 from ogive.reports.document import save_fit
-from ogive.reports.summary import Formula, Summary, counted, formula, show_x
+from ogive.reports.summary import Formula, Summary, counted, formula, show_x, tolerance_line
 from ogive.results.fit import History, Score
 from ogive.solvers.function.curve import MOST_UNITS, worst_of_stretches
 from ogive.solvers.function.demand import Cause
@@ -49,8 +49,10 @@ _REASONS = {
     "Drop monotone, or allow a larger error.",
     Cause.SCATTER: "the rows at x = {x} differ by {error:.2g}, so no curve meets them all. "
     "Allow a larger error, or leave the tolerance out to average them.",
+    Cause.COARSE: "rounding to float32 may move the curve by {error:.2g}, even with small heights. "
+    "Subtract a round number from x if it lies far from 0, rescale x and y, or use float64.",
     Cause.ROUNDING: "an error of {tolerance} is lost in the rounding of {tolerance.dtype}: {best}. "
-    "Allow a larger error.",
+    "Allow a larger error{floor}.",
     Cause.SIZE: "an error of {tolerance} is out of reach: {best}. Allow a larger error or more "
     f"units (at most {MOST_UNITS}), or choose a shorter domain.",
 }
@@ -80,6 +82,8 @@ class Approximation(Fit):
         low, high = self.network.axis.to_u(self.network.domain)
         u, values = self.network.axis.to_u(x), self.network(x)
         inside = self.assessment.uncertainty.band_root.max() * _USUAL_QUANTILE
+        if (tolerance := self.network.tolerance) and tolerance.rtol:
+            inside = np.minimum(inside, tolerance.at(values / (1 - tolerance.rtol)))
         reach = np.where((u < low) | (u > high), np.inf, inside)
         return values - reach, values + reach
 
@@ -95,6 +99,7 @@ class Approximation(Fit):
             f"{counted(self.network.units, 'unit')} for x from {low} to {high}.\n"
             f"Largest error against the function: {self.max_error:.3g}{share}."
         )
+        headline += tolerance_line(self.network, "over the whole domain")
         return Summary.of([headline, Formula(f"f(x) = {formula(self)}"), *self.warnings])
 
     def plot(
@@ -137,7 +142,8 @@ class ApproximationError(ValueError):
 
 def measure(outcome: Outcome, target: Target) -> Approximation:
     """Judge a network by all that the function has given."""
-    network, tolerance = Network.of(outcome.solution.network), outcome.demand.tolerance
+    network = Network.of(outcome.solution.network, outcome.tolerance)
+    tolerance = outcome.demand.tolerance
     assert network.domain is not None
     x, y = target.finite()
     u = network.axis.to_u(x)
@@ -151,11 +157,9 @@ def measure(outcome: Outcome, target: Target) -> Approximation:
     largest = float(error.max())
     rmse = largest * math.sqrt(np.mean((error[kept] / (largest or 1.0)) ** 2))
     status = Status.EXACT if largest <= target.rounding else Status.CONVERGED
-    if tolerance.dtype == "float32":
-        largest = float((error[kept] + rounding_error(network, tolerance, u[kept])).max())
-    seen = outcome.error if outcome.flaw is None else 0.0  # This includes rounding.
-    score = Score(len(kept), 0, 0, rmse, largest)
-    reach = 1.002 * max(largest, seen) + 2 * outcome.doubt + target.rounding
+    rounded = float((error[kept] + rounding_error(network, tolerance, u[kept])).max())
+    score = Score(len(kept), 0, 0, rmse, rounded if tolerance.dtype == "float32" else largest)
+    reach = 1.002 * rounded + 2 * outcome.doubt + target.rounding
     found = Approximation(network, status, score, _assessment(network, reach), samples)
     found.history, found.calls = History(outcome.solution), len(target.x)
     return found
@@ -188,6 +192,7 @@ def explain(outcome: Outcome, subject: str, complaint: Exception | None = None) 
         x=x,
         error=flaw.error,
         tolerance=demand.tolerance,
+        floor="" if demand.tolerance.tol else ", or give tol as well for the smallest values",
         said=f" ({complaint})" if complaint else " (NaN)",
         best=f"the best found is {error}, with {counted(network.units, 'unit')}",
     )

@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike
 from ogive.fitting import options
 from ogive.fitting.inputs import read_samples
 from ogive.fitting.result import Fit
+from ogive.fitting.tolerant import check_options, fit_within
+from ogive.model.tolerance import DType, Tolerance
 from ogive.network import Network
 from ogive.solvers.samples import Samples
 from ogive.solvers.solve import solve
@@ -28,6 +30,9 @@ def fit(
     y: ArrayLike,
     units: int | None = None,
     *,
+    tol: float | None = None,
+    rtol: float | None = None,
+    dtype: DType = "float64",
     noise: options.NoiseKind = "auto",
     trials: ArrayLike | None = None,
     sigma: ArrayLike | None = None,
@@ -62,6 +67,9 @@ def fit(
     y : numbers, shape (points,)
         A row with NaN in x, y or sigma is left out and counted in `Fit.gaps`.
     units : the number of sigmoids. By default, as many as the data support, which may be none.
+    tol, rtol : for a table, the largest residual allowed, or that as a share of y; the larger
+        counts. The result has the fewest units found that meet it, or is an `ApproximationError`.
+    dtype : "float32" gives a formula that stays as good when it is exported in single precision.
     noise : by default, ogive works out whether it is "constant", "proportional" to the curve,
         that of "counts" or "correlated" between neighbours. Name one to say so, or "none" for exact
         data. "constant" gives the textbook's errors.
@@ -96,12 +104,13 @@ def fit(
     """
     scatter = options.read_noise(noise, sigma, absolute_sigma, trials, loss)
     options.check_trials(scatter, linear=linear, solver=solver, start=start)
-    start = _read_start(start)
+    start, tolerance = _read_start(start), Tolerance.read(tol, rtol, dtype)
     may_centre = options.may_centre(fixed, bounds, offset, linear)
     samples = read_samples(x, y, scatter, xscale, may_centre, start.axis.names if start else ())
     if is_several := samples.u.ndim == 2:
         given: dict[str, object] = {"fixed": fixed, "bounds": bounds, "monotone": monotone}
         given |= {"solver": solver, "offset=False": not offset, "trials": trials is not None}
+        given |= {"tol": tol, "rtol": rtol, 'dtype="float32"': tolerance.dtype == "float32"}
         _refuse_for_several(samples.u.shape[1], noise, **given)
     constraints = options.read_constraints(samples.axis, fixed, bounds, offset, linear, monotone)
     options.check_slope(samples.domain[0], samples.axis, constraints)
@@ -118,6 +127,10 @@ def fit(
         return fit_several(task, rng, decay)
     if decay is not None:
         raise ValueError("decay needs several inputs; for one, choose fewer units")
+    if is_for_code := tolerance != Tolerance():
+        given = {"fixed": fixed, "bounds": bounds, "offset=False": not offset, "start": start}
+        given |= {"sigma": sigma is not None, "trials": trials is not None}
+        check_options(tolerance, solver, **given, **{'loss="robust"': loss == "robust"})
     if solver is not None:
         if not isinstance(solver, Solver) or isinstance(solver, type):
             raise TypeError(f"solver must be like ogive.Adam(rate, steps), not {solver!r:.40}")
@@ -125,7 +138,7 @@ def fit(
     options.check_enough_points(len(samples), units or 0, constraints)
     if (units != 0 or linear) and samples.domain[0] == samples.domain[1]:
         raise ValueError(f"every x is {samples.domain[0]}, so there is no curve to fit")
-    return Fit.of(solve(task))
+    return fit_within(task, tolerance) if is_for_code else Fit.of(solve(task))
 
 
 def _refuse_for_several(inputs: int, noise: str, **given: object) -> None:

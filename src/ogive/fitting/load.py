@@ -3,7 +3,7 @@
 from os import PathLike
 from typing import Any
 
-from ogive.files.document import opened, read_network
+from ogive.files.document import opened, read_network, read_tolerance
 from ogive.fitting.approximation import Approximation
 from ogive.fitting.result import Fit
 from ogive.network import Network
@@ -16,7 +16,7 @@ def load(path: str | PathLike[str]) -> Any:
     A file that is damaged, or comes from a newer ogive, raises a ValueError that says so.
     """
     with opened(path) as document:
-        network = Network.of(read_network(document))
+        network = Network.of(read_network(document), read_tolerance(document))
         if "fit" not in document:
             return network
         if not document["fit"]["is_function"]:

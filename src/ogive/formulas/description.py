@@ -10,6 +10,7 @@ import numpy as np
 from ogive.model.arrays import Array
 from ogive.model.axis import Axis, Scale
 from ogive.model.sigmoid_sum import SigmoidSum
+from ogive.model.tolerance import DType
 
 _LONGEST_LABEL = 60
 
@@ -67,6 +68,7 @@ class Formula:
     domain: Array | None
     knee: tuple[float, ...]
     labels: tuple[str, ...]
+    dtype: DType = "float64"
 
     @classmethod
     def of(cls, network: SigmoidSum) -> Self:

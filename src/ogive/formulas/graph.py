@@ -13,14 +13,14 @@ _OPSET, _IR_VERSION = 13, 7
 
 
 def onnx(formula: Formula, name: str) -> bytes:
-    """A model from `x`, float64 of shape (n, inputs), to `y` of shape (n, 1)."""
+    """A model from `x` of shape (n, inputs) to `y` of shape (n, 1), in the formula's precision."""
     with needs("onnx", "exporting to ONNX"):
-        from onnx import TensorProto, helper, numpy_helper
+        from onnx import helper, numpy_helper
 
     nodes, constants = [], []
 
     def constant(label: str, value: Any) -> str:
-        constants.append(numpy_helper.from_array(np.asarray(value, dtype=np.float64), label))
+        constants.append(numpy_helper.from_array(np.asarray(value, dtype=formula.dtype), label))
         return label
 
     def node(operator: str, result: str, *operands: str) -> str:
@@ -41,7 +41,7 @@ def onnx(formula: Formula, name: str) -> bytes:
         )
     u = node("Sub", "unbounded_u", x, constant("origin", formula.origin))
     # Infinity times a zero weight would be NaN.
-    largest = np.finfo(float).max
+    largest = np.finfo(formula.dtype).max
     u = node("Clip", "u", u, constant("least", -largest), constant("most", largest))
     y = node("MatMul", "line", u, constant("slope", formula.slope[:, None]))
     if formula.height.size:
@@ -53,11 +53,12 @@ def onnx(formula: Formula, name: str) -> bytes:
         steps = node("MatMul", "steps", units, constant("height", formula.height[:, None]))
         y = node("Add", "sum", y, steps)
     node("Add", "y", y, constant("offset", formula.offset))
+    real = helper.np_dtype_to_tensor_dtype(np.dtype(formula.dtype))
     graph = helper.make_graph(
         nodes,
         name,
-        [helper.make_tensor_value_info("x", TensorProto.DOUBLE, ["n", formula.inputs])],
-        [helper.make_tensor_value_info("y", TensorProto.DOUBLE, ["n", 1])],
+        [helper.make_tensor_value_info("x", real, ["n", formula.inputs])],
+        [helper.make_tensor_value_info("y", real, ["n", 1])],
         constants,
     )
     model = helper.make_model(

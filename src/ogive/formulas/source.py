@@ -1,11 +1,15 @@
 """A formula as source code, in Python and in C."""
 
 import keyword
+from dataclasses import replace
+
+import numpy as np
 
 from ogive.formulas.c_names import is_taken_in_c
 from ogive.formulas.description import Formula, Notation
 
-_C89_ASINH = "log(fabs({0}) + sqrt({0} * {0} + 1.0)) * ({0} < 0.0 ? -1.0 : 1.0)"
+# Each @ is the suffix of a type: nothing for double, and f for float.
+_C89_ASINH = "log@(fabs@({0}) + sqrt@({0} * {0} + 1.0@)) * ({0} < 0.0@ ? -1.0@ : 1.0@)"
 
 
 def python(formula: Formula, name: str) -> str:
@@ -56,38 +60,47 @@ def python(formula: Formula, name: str) -> str:
 
 
 def c(formula: Formula, name: str) -> str:
-    """A C89 file that defines one function. It can neither overflow `exp` nor allocate."""
+    """A file that defines one function. It can neither overflow `exp` nor allocate.
+
+    It is C89, but for the functions of floats. `model/rounding.py` follows its every operation.
+    """
     if is_taken_in_c(name):
         raise ValueError(f"the name {name!r} is taken in C; choose another")
-    notation = Notation(f" * {name}_sigmoid({{}})", asinh=_C89_ASINH, times=" * ", number=_c_number)
+    real, f = ("float", "f") if formula.dtype == "float32" else ("double", "")
+    notation = Notation(
+        unit=f" * {name}_sigmoid({{}})",
+        log=f"log{f}({{}})",
+        asinh=_C89_ASINH.replace("@", f),
+        times=" * ",
+        number=lambda value: f"{np.dtype(formula.dtype).type(value)!s}{f}",
+    )
     names, variables = formula.names("x[{}]", first=0), formula.names("u{}", first=0)
-    terms = formula.terms(notation, variables)
+    # The offset comes last, so that it is rounded into the sum only once.
+    terms = replace(formula, offset=0.0).terms(notation, variables) + notation.constant(
+        formula.offset
+    )
     used = formula.weight.any(axis=0) | (formula.slope != 0)
     inputs = zip(variables, formula.centred(notation, names), used, strict=True)
     body = [
-        *(f"const double {variable} = {_bare(value)};" for variable, value, on in inputs if on),
-        "double y = 0.0;",
+        *(f"const {real} {variable} = {_bare(value)};" for variable, value, on in inputs if on),
+        f"{real} y = 0.0{f};",
         *([] if used.any() else ["(void)x;"]),
         *(f"y {term[0]}={term[1:]};" for term in terms),
         "return y;",
     ]
     sigmoid = (
-        f"static double {name}_sigmoid(double z)\n"
+        f"static {real} {name}_sigmoid({real} z)\n"
         "{\n"
-        "    const double e = exp(-fabs(z));\n"
-        "    return (z < 0.0 ? e : 1.0) / (1.0 + e);\n"
+        f"    const {real} e = exp{f}(-fabs{f}(z));\n"
+        f"    return (z < 0.0{f} ? e : 1.0{f}) / (1.0{f} + e);\n"
         "}\n\n"
     )
     notes = "\n   ".join(["A sum of sigmoids, written by ogive.", *formula.notes(names)])
-    parameter = "double x" if formula.inputs == 1 else f"const double x[{formula.inputs}]"
+    parameter = f"{real} x" if formula.inputs == 1 else f"const {real} x[{formula.inputs}]"
     return (
         f"#include <math.h>\n\n{sigmoid if formula.height.size else ''}"
-        f"/* {notes} */\ndouble {name}({parameter})\n{{\n{_indented(body)}}}\n"
+        f"/* {notes} */\n{real} {name}({parameter})\n{{\n{_indented(body)}}}\n"
     )
-
-
-def _c_number(value: float) -> str:
-    return repr(float(value))
 
 
 def _bare(value: str) -> str:

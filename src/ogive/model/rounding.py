@@ -15,6 +15,7 @@ from ogive.model.sigmoid_sum import Parameters, SigmoidSum
 from ogive.model.tolerance import DType, Tolerance
 
 _SECOND_ORDER = 1.001  # Covers the rounding of errors, in the code and in the bound itself.
+_HARMLESS, _UNAVOIDABLE = 2e-5, 1e-6  # Shares of the range of y, and of its largest value.
 _FARTHEST = 1e100  # In u, for a dose of zero. Every unit is flat there.
 
 
@@ -83,24 +84,34 @@ def telling_points(network: SigmoidSum) -> Array:
     return np.append(np.linspace(low, high, 1001), steps.clip(low, high))
 
 
+def harmless_error(y: Array) -> float:
+    """What float32 may add to a curve of these values, if that has no tolerance of its own."""
+    return float(_HARMLESS * np.ptp(y) + _UNAVOIDABLE * (abs(y).max() or 1.0))
+
+
 def rounding_error(
-    network: SigmoidSum, tolerance: Tolerance, u: Array, given: Array | None = None
+    network: SigmoidSum, tolerance: Tolerance, u: Array, rounds_x: bool = False
 ) -> Array:
     """The most by which the code's value may differ from the network's own, at each u.
 
-    `given` is what the code gets in place of u, if x itself had to be rounded.
+    With `rounds_x`, x itself is first rounded to the code's precision.
     """
-    compiled = as_compiled(network, tolerance)
-    seen = (u if given is None else given) + (network.origin - compiled.origin)
-    error = np.empty(len(u))
+    compiled, error = as_compiled(network, tolerance), np.empty(len(u))
+    seen = u + (network.origin - compiled.origin)
     for block in blocks(len(u), network.units):
-        error[block] = arithmetic_error(compiled, tolerance.dtype, seen[block], seen[block])
+        ends = seen[block], seen[block]
+        error[block] = arithmetic_error(compiled, tolerance.dtype, *ends, rounds_x=rounds_x)
     return error if compiled is network else error + abs(compiled.at_u(seen) - network.at_u(u))
 
 
 @np.errstate(over="ignore")
 def arithmetic_error(
-    network: SigmoidSum, dtype: DType, low: Array, high: Array, exp_ulps: float = 1.0
+    network: SigmoidSum,
+    dtype: DType,
+    low: Array,
+    high: Array,
+    exp_ulps: float = 1.0,
+    rounds_x: bool = False,
 ) -> Array:
     """A bound on what the code's operations lose, for any u from each `low` to its `high`.
 
@@ -114,9 +125,12 @@ def arithmetic_error(
     weight, slope = network.weight.reshape(-1, inputs), np.atleast_1d(network.slope)
     low, high = (each.reshape(-1, inputs).clip(-_FARTHEST, _FARTHEST) for each in (low, high))
     size = np.maximum(abs(low), abs(high))
-    u_error = roundoff * size * (network.origin != 0)
+    origin = 0.0 if network.axis.scale == "date" else network.origin  # The code takes days.
+    u_error, uncentred = roundoff * size * (origin != 0), size + abs(origin)
     if network.axis.scale == "log":
-        u_error += library * (size + abs(network.origin))
+        u_error += library * uncentred + rounds_x * roundoff
+    else:
+        u_error += rounds_x * roundoff * uncentred
     if network.axis.knee:  # The argument of that logarithm takes several operations.
         u_error += np.sign(network.axis.knee) * (library * size + 6 * roundoff)
 

@@ -58,8 +58,10 @@ def summarise(fit: FitResult, direction: Direction = None) -> Summary:
     """For one input."""
     network, verdict = fit.network, fit.assessment.verdict
     assert network.domain is not None
-    parts: list[str | Table] = [f"{headline(fit)}\n{noise_line(fit.noise, fit.is_weighted)}"]
-    if direction or (fit.noise != "none" and np.isfinite(fit.noise.deviation)):
+    opening = headline(fit) + tolerance_line(network, "at every row")
+    parts: list[str | Table] = [f"{opening}\n{noise_line(fit.noise, fit.is_weighted)}"]
+    is_measured = fit.noise != "none" and np.isfinite(fit.noise.deviation)
+    if direction or (is_measured and not (network.tolerance and verdict.is_approximation)):
         parts += _feature_table(fit, direction)
     if verdict.is_approximation:
         parts.append("Use the curve as a whole: single units carry no meaning here.")
@@ -70,6 +72,14 @@ def summarise(fit: FitResult, direction: Direction = None) -> Summary:
         parts.append(baseline_table(fit))
     parts += [written_out(fit), _axis_note(network, *map(show_x, network.domain))]
     return Summary.of([*parts, *closing(fit)])
+
+
+def tolerance_line(network: Network, where: str) -> str:
+    """What the network was made to hold, on a line of its own, if anything."""
+    if (tolerance := network.tolerance) is None:
+        return ""
+    code = " as C code in float32, rounding included" * (tolerance.dtype == "float32")
+    return f"\nThe error is within {tolerance} {where}{code}."
 
 
 def written_out(fit: FitResult) -> str:
@@ -86,6 +96,8 @@ def formula(fit: FitResult) -> str:
     """The formula, with digits enough to be far closer to the fit than the fit is to the data."""
     rounding = 2e-15 * (abs(fit.network.height).sum() + abs(fit.network.centred.offset))
     tolerance = max(min(np.nan_to_num(fit.rmse), 1e300) / 1e4, min(rounding, 10 * fit.rmse))
+    if held := fit.network.tolerance:  # Nor may they use up what is left of its tolerance.
+        tolerance = min(tolerance, held.tol * held.spare)
     return formula_text(fit.network, tolerance)
 
 

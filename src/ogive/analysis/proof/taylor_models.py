@@ -58,6 +58,13 @@ class Model(NamedTuple):
         """How far the function may lie from the polynomial of the balls' centres."""
         return self.remainder + above(sum((ball.rad() for ball in self.polynomial.coeffs()), arb()))
 
+    @property
+    def magnitudes(self) -> tuple[float, float]:
+        """Bounds below and above on the size of the function."""
+        first, *others = [*map(abs, self.polynomial.coeffs()), arb()]
+        reach = sum(others, arb(self.remainder))
+        return max(math.nextafter(float((first - reach).lower()), 0), 0.0), above(first + reach)
+
     def narrowed(self, piece: Interval) -> "Model":
         """The same model on a part of its piece."""
         (centre, radius), (new_centre, new_radius) = _disc(self.piece), _disc(piece)

@@ -43,10 +43,8 @@ class Continuum(Curve):
         network = self.frame.network(point)
 
         def sizes(u: Array) -> Array:
-            points = self._at(u)
-            if self.is_single:  # Rounding may then move a peak.
-                return self.errors(network, points)
-            return abs(network.at_u(u) - points.y) * points.weight
+            """In float32, rounding may move a peak."""
+            return (self.errors if self.is_single else self.misses)(network, self._at(u))
 
         u = np.union1d(self._grid(point, 64 * (network.units + 4)), self.landmarks)
         size = sizes(u)
@@ -59,8 +57,10 @@ class Continuum(Curve):
         return np.asarray(u[np.arange(len(u)), highest])
 
     def _at(self, u: Array) -> Points:
-        y = self.proxy.at_u(u)
-        return Points(u, y, self.demand.weight(y) / self.frame.scale)
+        return self.weighed(u, self.proxy.at_u(u))
+
+    def weighed(self, u: Array, y: Array) -> Points:
+        return Points(u, y, self.demand.weight(y) / self.frame.scale, np.zeros(len(u)))
 
     def _grid(self, near: Array, count: int) -> Array:
         """Values of u, spread as the error's ripples are: dense at the ends and at narrow units."""

@@ -2,7 +2,7 @@
 
 import abc
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,10 +16,12 @@ from ogive.solvers.function.demand import Demand
 from ogive.solvers.samples import Samples
 from ogive.solvers.single.problem import Problem
 from ogive.solvers.single.refine import Candidate
+from ogive.solvers.status import Status
 from ogive.solvers.task import Solution, Task
 
 MOST_UNITS = 150
 
+_SPOT_CHECKS = 20  # For each unit.
 _TAIL = 2  # Values so many times below the median, at an end.
 _FALLING = {"weight": np.array([[-np.inf], [0.0]])}
 
@@ -31,8 +33,11 @@ class Points(NamedTuple):
     y: Array
     weight: Array
     """What turns an error there into a weighted one, in ranges of y."""
-    spread: Array | float = 0.0
+    spread: Array
     """How far the values at one place lie to either side of y."""
+
+    def at(self, rows: NDArray[Any]) -> "Points":
+        return Points(*(column[rows] for column in self))
 
 
 class Trial(NamedTuple):
@@ -48,6 +53,8 @@ class Curve(abc.ABC):
     most_units = MOST_UNITS
     waves = 0.0
     """Until there are so many units, the error may not fall at all."""
+    rounds_x = False
+    """Whether the code is to be right for values of x that its precision cannot hold."""
 
     def __init__(self, samples: Samples, constraints: Constraints, demand: Demand) -> None:
         self.demand, self.constraints = demand, constraints
@@ -89,27 +96,35 @@ class Curve(abc.ABC):
     def trial(self, candidate: Candidate) -> Trial:
         return Trial(self.largest_error(candidate.point), candidate)
 
+    def misses(self, network: SigmoidSum, points: Points) -> Array:
+        """The weighted errors, without rounding."""
+        return (abs(network.at_u(points.u) - points.y) + points.spread) * points.weight
+
     def errors(self, network: SigmoidSum, points: Points) -> Array:
         """The most that the exported code may miss each point by, weighted."""
-        misses = abs(network.at_u(points.u) - points.y) * points.weight
-        return misses + self.margins(network, points)
+        return self.misses(network, points) + self.rounding(network, points)
 
-    def margins(self, network: SigmoidSum, points: Points) -> Array:
-        """The part of `errors` that residuals do not show."""
-        return (self.rounding(network, points.u) + points.spread) * points.weight
+    def largest_among(self, network: SigmoidSum, points: Points) -> float:
+        """Of `errors`. Rounding is smooth and costly to bound, so most points need not have it."""
+        misses = self.misses(network, points)
+        some = points.at(worst_of_stretches(misses, _SPOT_CHECKS * (network.units + 4)))
+        may_win = misses >= misses.max() - 2 * self.rounding(network, some).max()
+        return float(self.errors(network, points.at(may_win)).max())
+
+    def rounding(self, network: SigmoidSum, points: Points) -> Array:
+        return points.weight * rounding_error(
+            network, self.demand.tolerance, points.u, self.rounds_x
+        )
 
     def rounding_error(self, point: Array) -> float:
         """About the largest part that rounding has in a network's error."""
-        u, _, weight, _ = self.points(point, self.frame.units(point))
-        return float((self.rounding(self.frame.network(point), u) * weight).max())
-
-    def rounding(self, network: SigmoidSum, u: Array) -> Array:
-        return rounding_error(network, self.demand.tolerance, u)
+        points = self.points(point, self.frame.units(point))
+        return float(self.rounding(self.frame.network(point), points).max())
 
     def solution(self, candidate: Candidate) -> Solution:
-        task = Task(self.frame.samples, self.frame.units(candidate.point), self.constraints)
+        task = Task(self.frame.samples, self.demand.units, self.constraints)
         trace = (*candidate.trace[:-1], candidate.trace[-1]._replace(point=candidate.point))
-        return Solution(task, candidate.status, trace, self.frame.network)
+        return Solution(task, Status.CONVERGED, trace, self.frame.network)
 
 
 def worst_of_stretches(size: Array, count: int) -> NDArray[np.intp]:

@@ -44,6 +44,7 @@ class Cause(enum.StrEnum):
     ZERO = "zero"
     TURN = "turn"
     SCATTER = "scatter"
+    COARSE = "coarse"
     ROUNDING = "rounding"
     SIZE = "size"
 

@@ -16,7 +16,7 @@ _MOST_ROUNDS, _ROUND_STEPS = 32, 5
 _EVEN = 0.99  # An error whose lowest peak is this share of its highest is even.
 _LATELY = 3  # The pace is the gain of so many rounds.
 _SETTLED, _PATIENCE = 0.15, 2  # Within the goal, a pace worth going on for. Above it, paces to go.
-_SLIGHT = 0.02  # Margins below this share of the error need not follow the network.
+_SLIGHT = 0.02  # Rounding below this share of the error need not follow the network.
 _LEAST_ENVELOPE, _LEAST_WEIGHT = 0.1, 1e-3  # Floors that let a neglected point win weight back.
 
 
@@ -35,14 +35,14 @@ def level(curve: Curve, start: Candidate, goal: float = np.inf) -> Trial:
     units = curve.frame.units(start.point)
     points = curve.points_with_peaks(start.point, units + min(units, _MANY_UNITS))
     problem = curve.problem(points, start.height_limit)
-    root_weight, margins = np.ones(len(problem.t)), None
+    root_weight, rounding = np.ones(len(problem.t)), None
     best = current = scout(problem, start, PROJECT)
     lowest = [math.inf] * _LATELY  # The least largest error, up to each round.
     for _ in range(_MOST_ROUNDS if units <= _MANY_UNITS else _MOST_ROUNDS // 2):
         size = abs(current.residual) / root_weight
-        if margins is None or margins.max() > _SLIGHT * size.max():
-            margins = curve.margins(curve.frame.network(current.point), points)
-        size += margins
+        if rounding is None or rounding.max() > _SLIGHT * size.max():
+            rounding = curve.rounding(curve.frame.network(current.point), points)
+        size += rounding + points.spread * points.weight
         if size.max() < lowest[-1]:
             best = current
         lowest.append(min(size.max(), lowest[-1]))

@@ -8,7 +8,7 @@ import numpy as np
 from ogive.model.tolerance import Tolerance
 from ogive.solvers.constraints import Constraints
 from ogive.solvers.function.continuum import Continuum
-from ogive.solvers.function.curve import Curve, Points, Trial, worst_of_stretches
+from ogive.solvers.function.curve import Curve, Trial
 from ogive.solvers.function.demand import Cause, Demand, Flaw, contradiction
 from ogive.solvers.function.fewest import FINEST, closest, fewest
 from ogive.solvers.function.probes import COSTLY
@@ -37,13 +37,11 @@ class Outcome(NamedTuple):
 
     @property
     def tolerance(self) -> Tolerance | None:
-        """What the network holds."""
-        asked, amount = self.demand.tolerance, self.demand.amount
+        """What the network holds, if anything."""
+        asked, most = self.demand.tolerance, self.error + self.doubt
         if self.flaw is None and asked.is_given:
-            return asked._replace(spare=max(1 - (self.error + self.doubt) / amount, 0.0))
-        if self.flaw is None and asked.dtype == "float32":
-            return asked._replace(tol=self.error + self.doubt)
-        return None
+            return asked._replace(spare=max(1 - most / self.demand.amount, 0.0))
+        return asked._replace(tol=most) if self.flaw is None and asked.dtype == "float32" else None
 
 
 def solve_table(task: Task, tolerance: Tolerance) -> Outcome:
@@ -126,11 +124,7 @@ def _verified(curve: Continuum, best: Trial) -> float:
     target, network = curve.proxy.target, curve.frame.network(best.candidate.point)
     target(target.axis.to_x(curve.ripples(best.candidate.point)).clip(*target.domain))
     x, y = target.finite()
-    u, weight = target.axis.to_u(x), curve.demand.weight(y)
-    misses = abs(network.at_u(u) - y) * weight
-    # Rounding is smooth, and costly to bound. The worst miss of each short stretch stands for it.
-    worst = worst_of_stretches(misses, 50 * (network.units + 4))
-    return float(curve.errors(network, Points(u[worst], y[worst], weight[worst])).max())
+    return curve.frame.scale * curve.largest_among(network, curve.weighed(target.axis.to_u(x), y))
 
 
 def _shortfall(curve: Curve, best: Trial) -> Cause:

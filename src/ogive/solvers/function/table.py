@@ -3,8 +3,6 @@
 import numpy as np
 
 from ogive.model.arrays import Array
-from ogive.model.rounding import rounding_error
-from ogive.model.sigmoid_sum import SigmoidSum
 from ogive.solvers.constraints import Constraints
 from ogive.solvers.function.curve import MOST_UNITS, Curve, Points, worst_of_stretches
 from ogive.solvers.function.demand import Cause, Demand, Flaw, contradiction
@@ -24,6 +22,9 @@ class Table(Curve):
         weight = np.maximum.reduceat(demand.weight(y), firsts) / self.frame.scale
         self.rows = Points(u, least / 2 + most / 2, weight, (most - least) / 2)
         self.most_units = min(len(u) - 1, MOST_UNITS)
+        x = u if samples.axis.scale == "date" else samples.axis.to_x(u)
+        with np.errstate(over="ignore"):
+            self.rounds_x = self.is_single and (x.astype(np.float32) != x).any()
 
     @property
     def flaw(self) -> Flaw | None:
@@ -32,9 +33,7 @@ class Table(Curve):
         x, scatter = self.frame.samples.axis.to_x(u), spread * weight * self.frame.scale
         flaw = contradiction(self.demand, self.constraints.direction, x, y)
         if flaw is None and scatter.max() > self.demand.amount:
-            return Flaw(
-                Cause.SCATTER, 2 * np.asarray(spread)[scatter.argmax()], x[scatter.argmax()]
-            )
+            return Flaw(Cause.SCATTER, 2 * spread[scatter.argmax()], x[scatter.argmax()])
         return flaw
 
     def points(self, near: Array, units: int) -> Points:
@@ -46,17 +45,7 @@ class Table(Curve):
         residual = (y - self.frame.network(near).at_u(u)) * weight
         above, below = (worst_of_stretches(each, stretches) for each in (residual, -residual))
         kept = np.unique(np.concatenate([above, below, [0, len(u) - 1]]))
-        return Points(*(np.asarray(column)[kept] for column in self.rows))
+        return self.rows.at(kept)
 
     def largest_error(self, point: Array) -> float:
-        return float(self.errors(self.frame.network(point), self.rows).max())
-
-    @np.errstate(over="ignore")
-    def rounding(self, network: SigmoidSum, u: Array) -> Array:
-        """The code gets each x of the table rounded to its own precision."""
-        axis, tolerance = network.axis, self.demand.tolerance
-        if not self.is_single:
-            return super().rounding(network, u)
-        is_dated = axis.scale == "date"
-        x = (u if is_dated else axis.to_x(u)).astype(np.float32).astype(float)
-        return rounding_error(network, tolerance, u, x if is_dated else axis.to_u(x))
+        return self.largest_among(self.frame.network(point), self.rows)
