@@ -17,7 +17,7 @@ Y = 3 * X**2 + 2 * X + 1
 def files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     fit = ogive.fit(X, Y, 2)
-    fit.save("fit.json")
+    fit.save("fit.json", samples=True)
     fit.network.save("network.json")
     ogive.Network([[1, 2]], 0, 1).save("plane.json")
     np.savetxt("data.csv", np.column_stack([Y + 1, X]), delimiter=",", header="v,t", comments="")

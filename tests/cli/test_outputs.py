@@ -1,5 +1,6 @@
 """A command replaces its own earlier output, and nothing else without --force."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -55,3 +56,10 @@ def test_an_output_of_another_kind_is_kept_and_an_empty_file_is_not():
 def test_force_never_replaces_an_input():
     assert "is an input" in run("fit in.csv --save in.csv --force").stderr
     assert Path("in.csv").read_bytes() == EXAMPLE.read_bytes()
+
+
+def test_samples_are_saved_only_on_request():
+    for option in "", "--save-samples":
+        assert run(f"fit in.csv --units 1 --save model.json {option}").exit_code == 0
+        assert ("samples" in json.loads(Path("model.json").read_text())["fit"]) == bool(option)
+        assert (run("explain model.json").exit_code == 0) == bool(option)

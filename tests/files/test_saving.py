@@ -46,7 +46,7 @@ def test_a_network_comes_back_to_the_bit(tmp_path):
 )
 def test_a_fit_comes_back_whole(tmp_path, x, y, options):
     fit = ogive.fit(x, y, **options)
-    fit.save(tmp_path / "fit.json")
+    fit.save(tmp_path / "fit.json", samples=True)
     for loaded in ogive.load(tmp_path / "fit.json"), pickle.loads(pickle.dumps(fit)):
         assert (loaded.network, loaded.network.domain) == (fit.network, fit.network.domain)
         assert (loaded.summary(), loaded.status) == (fit.summary(), fit.status)
@@ -58,15 +58,38 @@ def test_a_fit_comes_back_whole(tmp_path, x, y, options):
         )
 
 
-def test_a_long_fit_is_saved_without_its_samples(tmp_path):
-    x = np.linspace(0, 10, 50_000)
-    fit = ogive.fit(x, expit(x - 4) + 0.1 * np.random.default_rng(0).normal(size=len(x)))
-    fit.save(tmp_path / "fit.json")
-    loaded = ogive.load(tmp_path / "fit.json")
-    assert (tmp_path / "fit.json").stat().st_size < 5000
+@pytest.mark.parametrize(
+    ("x", "options"),
+    [
+        (X, {}),
+        (X, {"sigma": 0.02 + X / 100, "noise": "constant"}),
+        (X - X[0], {"xscale": "log", "loss": "robust"}),
+        (DATES, {}),
+    ],
+)
+def test_a_fit_answers_the_same_without_its_samples(tmp_path, x, options):
+    fit, path = ogive.fit(x, Y, **options), tmp_path / "fit.json"
+    fit.save(path)
+    assert not any(repr(value) in path.read_text() for value in Y.tolist())
+    loaded = ogive.load(path)
     assert loaded.summary() == fit.summary()
-    with pytest.raises(ValueError, match="too long"):
-        _ = loaded.residuals
+    for ask in (
+        lambda fit: fit.band(x, observation=True),
+        lambda fit: fit.crossings(fraction=0.3),
+        lambda fit: fit.features(),
+        lambda fit: fit.invert([0.5, 1.0, 9.0]),
+    ):
+        assert repr(ask(loaded)) == repr(ask(fit))
+    for need in lambda: loaded.residuals, lambda: loaded.save(path, samples=True):
+        with pytest.raises(ValueError, match="samples=True"):
+            need()
+
+
+def test_samples_are_saved_on_request_however_many(tmp_path):
+    x = np.linspace(0, 10, 50_000)
+    fit = ogive.fit(x, expit(x - 4) + 0.1 * np.random.default_rng(0).normal(size=len(x)), 1)
+    fit.save(tmp_path / "fit.json", samples=True)
+    np.testing.assert_array_equal(ogive.load(tmp_path / "fit.json").residuals, fit.residuals)
 
 
 @pytest.mark.parametrize(

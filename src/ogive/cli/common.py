@@ -75,10 +75,12 @@ def prepare_plot(path: str | None) -> None:
         check_picture_name(path)
 
 
-def write_fit(fit: "Fit", save: str | None, plot: str | None, **labels: Any) -> None:
+def write_fit(
+    fit: "Fit", save: str | None, plot: str | None, samples: bool = False, **labels: Any
+) -> None:
     """Carry out --save and --plot."""
     if save:
-        fit.save(save)
+        fit.save(save, samples=samples)
         note(f"Saved {save}")
     if plot:
         from ogive.pictures.canvas import save_figure

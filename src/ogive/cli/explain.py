@@ -53,7 +53,7 @@ def command(
 ) -> None:
     """Take a saved model apart, and read a polynomial out of it.
 
-    The data come from the table FILE, or else from the samples that a saved fit holds.
+    The data come from the table FILE, or else from a fit saved with --save-samples.
     """
     common.check_outputs([model, file], plot)
     common.prepare_plot(plot)
@@ -73,7 +73,9 @@ def command(
     elif x_column or y_column:
         raise ValueError("--x and --y choose the columns of a table: give one after the model")
     elif getattr(loaded, "samples", None) is None:
-        raise ValueError(f"{model} holds no samples: give a table of data after it")
+        raise ValueError(
+            f"{model} holds no samples: give a table of data after it, or fit with --save-samples"
+        )
     found = explain(loaded, x, y, degree=degree, truth=truth, stretch=stretch, contours=contours)
     if as_json:
         common.echo_json(found.to_dict())

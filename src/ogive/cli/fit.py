@@ -61,6 +61,7 @@ _LISTED = 8
 @question_options
 @common.json_option
 @common.save_option
+@click.option("--save-samples", is_flag=True, help="Put the data into the saved model too.")
 @common.plot_option
 @reading_options
 def command(
@@ -80,6 +81,7 @@ def command(
     questions: Questions,
     as_json: bool,
     save: str | None,
+    save_samples: bool,
     plot: str | None,
     reader: Reader,
 ) -> None:
@@ -94,6 +96,8 @@ def command(
             raise ValueError(f"{name} needs one --x column, not {len(x_columns)}")
     if share and not by:
         raise ValueError("--share needs --by COLUMN, to tell the curves apart")
+    if save_samples and not save:
+        raise ValueError("--save-samples needs --save FILE")
     if by and (save or start):
         raise ValueError("--save and --start are for one curve, and cannot be used with --by")
     if tol is not None or rtol is not None or dtype != "float64":
@@ -148,7 +152,9 @@ def command(
             "\n\n".join([found.summary(questions.direction), *crossing_lines(found, questions)])
         )
     names, marks = selection.names, questions.direction or True
-    common.write_fit(found, save, plot, xlabel=names[:inputs], ylabel=names[inputs], features=marks)
+    common.write_fit(
+        found, save, plot, save_samples, xlabel=names[:inputs], ylabel=names[inputs], features=marks
+    )
 
 
 def _named(x: Any, selection: "Selection") -> Any:

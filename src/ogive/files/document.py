@@ -27,6 +27,8 @@ def save_network(network: SigmoidSum, path: str | PathLike[str], **sections: Any
     text = json.dumps(plain(document), indent=2, allow_nan=False)
     # A list of numbers reads better on one line.
     text = re.sub(r'\[\n[^\[\]{}"]*\]', lambda found: f"[{' '.join(found[0][1:-1].split())}]", text)
+    if len(text) >= MOST_BYTES:
+        raise ValueError(f"{path} would be over {MOST_BYTES // 10**6} MB; save it without samples")
     with replacing(path) as draft:
         draft.write_text(text + "\n", encoding="utf-8")
 

@@ -118,9 +118,9 @@ class Approximation(Fit):
         label = xlabel if isinstance(xlabel, str) else ", ".join(xlabel)
         return draw_approximation(self.network, self.samples, ax, label, ylabel)
 
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write a JSON file that `ogive.load` reads back."""
-        save_fit(self, path, is_function=True)
+    def save(self, path: str | PathLike[str], samples: bool = False) -> None:
+        """Write a JSON file that `ogive.load` reads back, always with values of the function."""
+        save_fit(self, path, with_samples=True, is_function=True)
 
     def warned(self, reason: str) -> Self:
         """Say why the tolerance is out of reach."""

@@ -60,6 +60,9 @@ class Fit(FitResult):
         xlabel = xlabel if isinstance(xlabel, str) else ", ".join(xlabel)
         return draw_fit(self, ax, xlabel, ylabel, Look(label and str(label), color, features))
 
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write a JSON file that `ogive.load` reads back. It holds up to 10,000 samples too."""
-        save_fit(self, path)
+    def save(self, path: str | PathLike[str], samples: bool = False) -> None:
+        """Write a JSON file that `ogive.load` reads back. It holds the data only with `samples`.
+
+        Without them, a loaded fit lacks `residuals`, `outliers` and the dots in its plot.
+        """
+        save_fit(self, path, samples)

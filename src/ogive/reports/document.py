@@ -19,16 +19,17 @@ from ogive.solvers.noise import Noise
 from ogive.solvers.samples import Samples
 from ogive.solvers.status import Status
 
-MOST_SAVED_SAMPLES = 10_000
 
-
-def save_fit(fit: FitResult, path: str | PathLike[str], is_function: bool = False) -> None:
-    uncertainty, verdict, samples = fit.assessment.uncertainty, fit.assessment.verdict, fit.samples
+def save_fit(
+    fit: FitResult, path: str | PathLike[str], with_samples: bool, is_function: bool = False
+) -> None:
+    uncertainty, verdict = fit.assessment.uncertainty, fit.assessment.verdict
     section: dict[str, Any] = {"status": fit.status, **fit.score._asdict()}
     warnings = in_words(verdict.caveats)
     section |= {
         "warnings": [{"code": each.code, "units": each.units, "text": each} for each in warnings],
         "is_function": is_function,
+        "is_weighted": fit.is_weighted,
         "is_approximation": verdict.is_approximation,
         "unknown": {
             name: [(name, unit) in verdict.unknown for unit in range(count)]
@@ -40,7 +41,8 @@ def save_fit(fit: FitResult, path: str | PathLike[str], is_function: bool = Fals
         del section["uncertainty"]["band_root"]
     if np.isnan(uncertainty.validation):
         del section["uncertainty"]["validation"], section["uncertainty"]["doubt"]
-    if samples is not None and len(samples) <= MOST_SAVED_SAMPLES:
+    if with_samples:
+        samples = fit.require_samples()
         section["samples"] = {
             "u": samples.u,
             "y": samples.y,
@@ -66,7 +68,9 @@ def read_fit(kind: type[FitResult], document: dict[str, Any], network: Network) 
     if data:  # Not every file states this beside its samples.
         uncertainty = uncertainty._replace(least_dose=data[0].least_dose)
     assessment = Assessment(uncertainty, _read_verdict(section, network))
-    return kind(network, Status(section["status"]), score, assessment, *data)
+    fit = kind(network, Status(section["status"]), score, assessment, *data)
+    fit.is_weighted |= bool(section.get("is_weighted"))
+    return fit
 
 
 def _from_format_1(section: dict[str, Any]) -> dict[str, Any]:

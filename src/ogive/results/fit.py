@@ -109,6 +109,7 @@ class FitResult:
 
     def __post_init__(self) -> None:
         self.points, self.gaps, _, self.rmse, self.max_error = self.score
+        self.is_weighted = self.samples is not None and self.samples.noise.sigma is not None
 
     @classmethod
     def of(cls, solution: Solution, assess: Callable[[Any], Assessment] = assess) -> Self:
@@ -145,7 +146,7 @@ class FitResult:
     @lazy
     def residuals(self) -> Array:
         """y − f(x) for each row given, with NaN at gaps."""
-        samples, residuals = self._kept_samples(), np.full(self.points + self.gaps, np.nan)
+        samples, residuals = self.require_samples(), np.full(self.points + self.gaps, np.nan)
         rows = ... if samples.kept is None else samples.kept
         residuals[rows] = samples.y - self.network.at_u(samples.u)
         return residuals
@@ -153,12 +154,12 @@ class FitResult:
     @property
     def outliers(self) -> Rows:
         """The rows, counted from 0, that `loss="robust"` has set aside."""
-        kept = self._kept_samples().kept
+        kept = self.require_samples().kept
         return self.set_aside if kept is None else np.flatnonzero(kept)[self.set_aside]
 
-    def _kept_samples(self) -> Samples:
+    def require_samples(self) -> Samples:
         if self.samples is None:
-            raise ValueError("this fit was too long to be saved with its samples: use y - fit(x)")
+            raise ValueError("this fit was saved without its samples; save it with samples=True")
         return self.samples
 
     @property
@@ -204,10 +205,6 @@ class FitResult:
         u = np.linspace(low if uncertainty.least_dose is None else uncertainty.least_dose, high)
         errors = np.hypot(bands.curve_stderr(network, uncertainty, u), uncertainty.noise)
         return float(np.sqrt(np.mean(errors**2)))
-
-    @property
-    def is_weighted(self) -> bool:
-        return self.samples is not None and self.samples.noise.sigma is not None
 
     def midpoint_interval(self, level: float = 0.95) -> tuple[Any, Any]:
         """The ends of a confidence interval for each midpoint. On a log axis they stay above 0."""
