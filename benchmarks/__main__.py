@@ -20,6 +20,7 @@ NAMES = [
     "studies",
     "reading",
     "approximation",
+    "firmware",
     "proofs",
     "calculus",
     "many",

@@ -106,9 +106,11 @@ def approximate(
 
 def _read_domain(domain: ArrayLike, xscale: str) -> tuple[float, float]:
     low, high = as_interval(domain, "domain")
-    size = max(abs(low), abs(high))
-    if not (size < 1e290 and high - low > max(1e4 * math.ulp(size), 1e-290)):
-        raise ValueError(f"float64 cannot resolve the domain ({low!r}, {high!r}); rescale x")
-    if read_x([1.0], xscale)[1] == "log" and low <= 0:
+    scale = read_x([], xscale)[1]
+    if scale == "log" and low <= 0:
         raise ValueError(f'xscale="log" needs a domain above 0, but it starts at {low:g}')
+    for left, right in (low, high), Axis(scale).to_u([low, high]).tolist():
+        size = max(-left, right)
+        if not (size < 1e290 and right - left > max(1e4 * math.ulp(size), 1e-290)):
+            raise ValueError(f"float64 cannot resolve the domain ({low!r}, {high!r}); rescale x")
     return low, high
