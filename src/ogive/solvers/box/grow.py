@@ -9,8 +9,8 @@ from ogive.model.sigmoid_sum import Parameters, SigmoidSum
 from ogive.solvers.box.survey import Survey, toward_faces
 from ogive.solvers.several.blas import one_blas_thread
 from ogive.solvers.several.condense import Goal, condense
-from ogive.solvers.several.evidence import Plan, posterior
-from ogive.solvers.several.members import continued
+from ogive.solvers.several.evidence import Plan
+from ogive.solvers.several.members import continued, leverage
 from ogive.solvers.several.table import Table
 
 MOST_INPUTS = 8
@@ -157,11 +157,8 @@ class Growth:
         survey, table = self.survey, self._table(np.ones(len(self.survey)))
         pool = toward_faces(self._rng.random((count * _POOL, survey.inputs)))
         point = table.point(self.network)
-        gram = table.gram(point)
-        inverse = posterior(
-            gram, np.full(len(point), table.residual(point)[1] / table.count + 1e-30)
-        )[0]
-        doubt = np.linalg.norm(inverse @ table.jacobian(point, survey.in_u(pool)), axis=0)
+        decay = np.full(len(point), table.residual(point)[1] / table.count + 1e-30)
+        doubt = leverage(table, point, decay, survey.in_u(pool))
         return _best_of_groups(pool, doubt, count)
 
     def _table(self, weight: Array) -> Table:

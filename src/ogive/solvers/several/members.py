@@ -54,6 +54,12 @@ def continued(table: Table, point: Array, plan: Plan, steps: int = _MOST_STEPS) 
     return _descended(table, point, plan, steps)
 
 
+def leverage(table: Table, point: Array, decay: Array, u: Array) -> Array:
+    """The linearised variance of the fit at each of the points u, over that of one sample."""
+    spread = posterior(table.gram(point), decay)[0] @ table.jacobian(point, u)
+    return np.asarray(np.einsum("ij,ij->j", spread, spread))
+
+
 def without_dead_units(table: Table, member: Member) -> Member:
     """Drop the units that the decay has brought to nothing."""
     _, height, weight, bias = table.parts(member.point)

@@ -9,13 +9,14 @@ from ogive.model.arrays import Array
 from ogive.model.sigmoid_sum import SigmoidSum
 from ogive.solvers.several.ensemble import FULL_WORK, Ensemble, completed, first_member
 from ogive.solvers.several.evidence import Plan
-from ogive.solvers.several.members import Member
+from ogive.solvers.several.members import Member, leverage
 from ogive.solvers.several.process.committee import Committee
 from ogive.solvers.several.surrogate import Probe, carried
 from ogive.solvers.several.table import Table
 
-_LEAST_WORK, _MORE_MEMBERS = 1e9, 2  # Beside a committee, a large ensemble gains little.
+_LEAST_WORK, _MORE_MEMBERS = 1e9, 2.5  # Beside a committee, a large ensemble gains little.
 _FEWEST_ROWS = 16  # With fewer, too few can be left out to judge a descent.
+_CORNER_POINTS = 1000
 _EVEN_ODDS = 10.0  # The belief in equal shares is worth this many rows.
 _LEAST_SHARE = 0.2  # A smaller one is not worth its units.
 _OUTCLASSED = 2.0  # A rival with so many times the other's error gets no share.
@@ -52,6 +53,8 @@ def contest(
     ensemble = completed(table, ensemble, plan, work, rng)
     share, error = _share(committee, gap, table, ensemble)
     mean = table.average([each.point for each in ensemble.members])
+    if share and committee.is_quiet:
+        error = max(error, _error_in_corners(committee, table, ensemble.members[0], rng))
     if share in (0, 1):
         return Outcome(mean, ensemble.members, error) if share else alone
     point = table.joined([table.scaled(layer, 1 - share), table.scaled(mean, share)])
@@ -67,8 +70,8 @@ def _share(
     ours = (committee.left_out * np.sqrt(design.weight))[: len(theirs)] * design.y_unit
     stray = straying(committee, table.network(table.average([m.point for m in ensemble.members])))
     error = math.hypot(ensemble.error * table.scale, stray, committee.between * design.y_unit)
-    # Within the committee's own doubt, nothing says which of the two is right between the levels.
-    excess = max(stray**2 - (committee.between * design.y_unit) ** 2, 0.0)
+    # Between the levels, two fits that are as good as the committee differ by √2 of its error.
+    excess = max(stray**2 - 2 * (committee.between * design.y_unit) ** 2, 0.0)
     squares = np.mean(ours**2) + gap**2, np.mean(theirs**2) + excess
     if max(squares) > _OUTCLASSED**2 * min(squares):
         return float(squares[1] < squares[0]), error
@@ -77,11 +80,27 @@ def _share(
     return (float(share) if _LEAST_SHARE < share < 1 - _LEAST_SHARE else float(share > 0.5)), error
 
 
+def _error_in_corners(
+    committee: Committee, table: Table, member: Member, rng: np.random.Generator
+) -> float:
+    """Most of a precise fit's error lies at the edges of the box, where few rows can show it."""
+    probe = Probe.at(committee, committee.design.throughout(_CORNER_POINTS, rng))
+    low, high = table.domain
+    u = table.axis.to_u(np.clip(probe.x, low, high))
+    variances = leverage(table, member.point, member.decay, u)
+    return float(
+        member.error * table.scale * np.sqrt(np.average(variances, weights=probe.plausibility))
+    )
+
+
 def straying(committee: Committee, network: SigmoidSum) -> float:
     """How much further a network is from the committee between a grid's levels than at them."""
     design = committee.design
     if not design.is_gridded.any():
         return 0.0
     rows = design.x[:, : design.between.shape[1]]
-    off, on = (Probe.at(committee, each).gap(network) for each in (design.between, rows))
-    return math.sqrt(max(off**2 - on**2, 0.0))
+    off, on = (
+        np.mean((network(design.in_x(each)) - design.in_y(committee.mean(each))) ** 2)
+        for each in (design.between, rows)
+    )
+    return math.sqrt(max(off - on, 0.0))

@@ -38,7 +38,8 @@ class Probe(NamedTuple):
     def at(cls, committee: Committee, *points: Array) -> "Probe":
         design, joined = committee.design, np.hstack(points)
         mean, variance = committee.mean_and_variance(joined)
-        plausibility = np.minimum((_PLAUSIBLE * committee.error) ** 2 / variance, 1.0)
+        error = committee.error if committee.is_quiet else committee.row_error
+        plausibility = np.minimum((_PLAUSIBLE * error) ** 2 / variance, 1.0)
         return cls(
             design.in_x(joined), design.in_y(mean), variance * design.y_unit**2, plausibility
         )

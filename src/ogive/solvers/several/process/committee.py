@@ -14,6 +14,7 @@ FAMILIES = [
     Family(),
 ]
 _QUIET = 0.04  # An error at new rows, in standard deviations of y.
+_PLAIN_SAY = 0.02  # A warp can fit a few levels by chance, so the plain process adds some doubt.
 _SHARPNESS = 4  # A rival with twice the error gets a sixteenth of the say.
 _LEAST_SHARE = 0.08  # A smaller one is not worth its time.
 
@@ -40,6 +41,7 @@ class Committee:
         shares = shares_by_error(np.hypot(at_rows, between))
         self.processes = [each for each, share in zip(processes, shares, strict=True) if share]
         self.shares, self.leader = shares[shares > 0], processes[shares.argmax()]
+        self._plain = processes[-1] if design.is_coarse.any() and not shares[-1] else None
         self.left_out = self.shares @ [each.left_out * each.optimism for each in self.processes]
         self.noise = float(self.shares @ [each.noise for each in self.processes])
         self.row_error = design.rms(self.left_out)
@@ -59,6 +61,8 @@ class Committee:
         lead, variance = self.leader.mean_and_variance(x)
         means = np.array([lead if each is self.leader else each.mean(x) for each in self.processes])
         mean = self.shares @ means
+        if self._plain is not None:
+            variance += _PLAIN_SAY * (self._plain.mean(x) - mean) ** 2
         return mean, variance + self.shares @ (means - mean) ** 2
 
 
