@@ -78,3 +78,9 @@ def test_a_missing_name_is_an_error():
 )
 def test_what_needs_one_input_is_refused(flags, message):
     assert message in run(f"{FIT} {flags}", 2).stderr
+
+
+def test_approx_takes_a_box():
+    run('approx "x1*sin(x2)" --on -1 1 --on 0 pi --tol 1e-3 --save m.json --json')
+    assert float(run("eval m.json -0.5,1").stdout) == pytest.approx(-0.5 * np.sin(1), abs=1e-3)
+    assert "--certify needs one input" in run("approx x1 --on 0 1 --on 0 1 --certify", 2).stderr

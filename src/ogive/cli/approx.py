@@ -32,7 +32,12 @@ class _Command(click.Command):
 @click.command("approx", cls=_Command)
 @click.argument("expression")
 @click.option(
-    "--on", nargs=2, required=True, metavar="LOW HIGH", help="The domain. An end may be like 2*pi."
+    "--on",
+    nargs=2,
+    required=True,
+    multiple=True,
+    metavar="LOW HIGH",
+    help="The domain. An end may be like 2*pi. Repeat it for each of x1, x2, …",
 )
 @tol_option("The largest error allowed.  [default: 1e-6 of the range; 1e-5 in float32]")
 @rtol_option
@@ -61,7 +66,7 @@ class _Command(click.Command):
 @common.plot_option
 def command(
     expression: str,
-    on: tuple[str, str],
+    on: tuple[tuple[str, str], ...],
     certify: bool,
     exp_ulps: float | None,
     as_json: bool,
@@ -78,11 +83,14 @@ def command(
     expression = expression.strip()
     common.check_outputs([], save, plot)
     common.prepare_plot(plot)
+    if certify and len(on) > 1:
+        raise ValueError(f"--certify needs one input, not {len(on)}")
     if certify:  # A missing extra is reported before any work.
         import_module("ogive.analysis.proof.certify")
     elif exp_ulps is not None:
         raise ValueError("--exp-ulps is for the proof: add --certify")
-    found = approximate(expression, [_read_end(end) for end in on], **options)
+    box = [[_read_end(end) for end in ends] for ends in on]
+    found = approximate(expression, box if len(box) > 1 else box[0], **options)
     bound = _proven(found.network, expression, exp_ulps, options) if certify else None
     if as_json:
         proof = {"expression": expression, "proven_error": bound}

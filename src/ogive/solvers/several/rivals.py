@@ -103,4 +103,4 @@ def straying(committee: Committee, network: SigmoidSum) -> float:
         np.mean((network(design.in_x(each)) - design.in_y(committee.mean(each))) ** 2)
         for each in (design.between, rows)
     )
-    return math.sqrt(max(off - on, 0.0))
+    return math.sqrt(max(float(off - on), 0.0))
