@@ -101,6 +101,17 @@ class Network(SigmoidSum):
         """
         return sobol(self, domain)
 
+    def shrink(self, x: ArrayLike, *, tol: float) -> Self:
+        """A network with fewer units that is within `tol` of this one, at and between the points x.
+
+        With several inputs, that is between each point and its nearest neighbours, as far as
+        many random points show. If no smaller network is found, the result is this one.
+        """
+        from ogive.solvers.smaller.shrink import shrink  # SciPy's LAPACK is slow to import.
+
+        smaller = shrink(self, x, tol)
+        return self if smaller is self else self.of(smaller)
+
     def certify(
         self,
         expression: str,

@@ -125,7 +125,7 @@ def test_any_size_has_a_summary_even_on_three_points(units):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"model": Network([[1, 2]], 0, 1)}, "one input"),
+        ({"model": Network([[1, 2]], 0, 1), "truth": "x"}, "one input"),
         ({"model": "model.json"}, "Network or a Fit"),
         ({"y": None}, "needs data"),
         ({"y": Y[1:]}, "one length"),

@@ -9,7 +9,9 @@ import numpy as np
 from numpy.polynomial import Polynomial, chebyshev
 from numpy.typing import ArrayLike
 
-from ogive.model.arrays import Array, as_count, as_floats, finite_floats
+from ogive.formulas.description import Notation
+from ogive.model.arrays import Array, as_count, finite_floats
+from ogive.model.axis import Axis
 from ogive.model.sigmoid_sum import SigmoidSum
 
 MOST_DEGREE = 40
@@ -23,15 +25,29 @@ _SHOWN = 1e-4  # A printed term is right to this share of the values' range.
 class Terms(Mapping[tuple[int, ...], float]):
     """A polynomial in several inputs: the coefficient of each tuple of exponents.
 
-    `p[0, 1, 1]` multiplies x2·x3. Call it with x of shape (…, inputs). It prints only the digits
-    and terms that matter over the points that it was read on.
+    `p[0, 1, 1]` multiplies x2·x3, and so does `p["x2*x3"]`, with the inputs' names if they have
+    any. Call it like the network. It prints only the digits and terms that matter over the points
+    that it was read on.
     """
 
-    def __init__(self, coefficients: dict[tuple[int, ...], float], text: str) -> None:
-        self._coefficients, self._text = coefficients, text
+    def __init__(self, coefficients: dict[tuple[int, ...], float], places: Array, axis: Axis):
+        self._coefficients, self._places, self._axis = coefficients, places, axis
+        inputs = range(len(next(iter(self))))
+        names = axis.names or [f"x{index + 1}" for index in inputs]
+        origins = np.broadcast_to(axis.origin, len(inputs))
+        self.variables = tuple(
+            f"({name} {Notation().term(-origin)})" if origin else name
+            for name, origin in zip(names, origins, strict=True)
+        )
+        self.labels = tuple(map(self._label, self))
+        self._labelled = dict(zip(self.labels, coefficients.values(), strict=True))
 
-    def __getitem__(self, exponents: tuple[int, ...]) -> float:
-        return self._coefficients[exponents]
+    def _label(self, exponents: tuple[int, ...]) -> str:
+        pairs = zip(self.variables, exponents, strict=True)
+        return "*".join(name + f"^{power}" * (power > 1) for name, power in pairs if power) or "1"
+
+    def __getitem__(self, term: tuple[int, ...] | str) -> float:
+        return self._labelled[term] if isinstance(term, str) else self._coefficients[term]
 
     def __iter__(self) -> Iterator[tuple[int, ...]]:
         return iter(self._coefficients)
@@ -40,17 +56,25 @@ class Terms(Mapping[tuple[int, ...], float]):
         return len(self._coefficients)
 
     def __repr__(self) -> str:
-        return self._text
+        text = ""
+        for label, exact, place in zip(self.labels, self.values(), self._places, strict=True):
+            if coefficient := round(exact, int(place)):
+                factors = [each for each in (f"{abs(coefficient):.15g}", label) if each != "1"]
+                text += f" {'-' if coefficient < 0 else '+'} {'*'.join(factors) or 1}"
+        return ("-" if text.startswith(" -") else "") + (text[3:] or "0")
 
     def __call__(self, x: ArrayLike) -> Array:
-        x, inputs = as_floats(x, "x"), len(next(iter(self)))
+        x, inputs = self._axis.numbers(x), len(self.variables)
         if x.shape[-1:] != (inputs,):
             raise ValueError(f"x must have shape (points, {inputs}), not {x.shape}")
-        values = np.zeros(x.shape[:-1])
+        u, values = self._axis.to_u(x), np.zeros(x.shape[:-1])
         for exponents, coefficient in self.items():
-            powers = (x[..., i] ** power for i, power in enumerate(exponents) if power)
+            powers = (u[..., i] ** power for i, power in enumerate(exponents) if power)
             values += math.prod(powers, start=coefficient)
         return values[()]
+
+    def by_name(self) -> dict[str, float]:
+        return dict(self._labelled)
 
 
 def as_degree(degree: int) -> int:
@@ -74,9 +98,7 @@ def read_polynomial(network: SigmoidSum, degree: int, x: ArrayLike) -> Polynomia
     coefficients = basis.plain_powers(basis.triangle(lambda block: [values[block]]))[:, 0]
     if network.inputs == 1:
         return Polynomial(coefficients)
-    exponents = map(tuple, basis.exponents.tolist())
-    text = basis.text(coefficients, float(np.ptp(values) or abs(values[0])))
-    return Terms(dict(zip(exponents, coefficients.tolist(), strict=True)), text)
+    return basis.terms(coefficients, Axis(names=network.axis.names), values)
 
 
 class Basis:
@@ -154,19 +176,13 @@ class Basis:
             table[:, k] = times_t if k == 1 else 2 * times_t - table[:, k - 2]
         return table
 
-    def text(self, coefficients: Array, y_range: float) -> str:
-        """Like 4*x1 - 3*x2*x3, with each term rounded as far as its size over the points allows."""
+    def terms(self, coefficients: Array, axis: Axis, values: Array) -> Terms:
+        """Each is printed as far as its size over the points matters beside these values."""
         sizes = np.log10(np.maximum(-self.low, self.high) + 1e-300)
-        places = np.ceil(self.exponents @ sizes - math.log10(_SHOWN * y_range + 1e-300))
-        text = ""
-        for exponents, exact, place in zip(self.exponents, coefficients, places, strict=True):
-            if coefficient := round(float(exact), int(place)):
-                names = [
-                    f"x{i}{f'^{k}' * (k > 1)}" for i, k in enumerate(exponents.tolist(), 1) if k
-                ]
-                number = [f"{abs(coefficient):.15g}"] * (abs(coefficient) != 1 or not names)
-                text += f" {'-' if coefficient < 0 else '+'} {'*'.join(number + names)}"
-        return ("-" if text.startswith(" -") else "") + (text[3:] or "0")
+        least = _SHOWN * (np.ptp(values) or abs(values[0]))
+        places = np.ceil(self.exponents @ sizes - math.log10(least + 1e-300))
+        exponents = map(tuple, self.exponents.tolist())
+        return Terms(dict(zip(exponents, coefficients.tolist(), strict=True)), places, axis)
 
 
 def count_distinct(values: Array, most: int) -> int:

@@ -36,7 +36,27 @@ class UnitReading(NamedTuple):
 
 def unit_values(network: SigmoidSum, u: Array) -> Array:
     """A row for each unit."""
-    return sigmoid_derivative(np.outer(network.weight, u) + network.centred.bias[:, None], 0)
+    z = network.weight @ u.T if network.inputs > 1 else np.outer(network.weight, u)
+    return sigmoid_derivative(z + network.centred.bias[:, None], 0)
+
+
+def refitted(network: SigmoidSum, triangle: Array, terms: int) -> SigmoidSum:
+    """Solve for the change in the output layer, so that what the data leave open stays as it is.
+
+    `triangle` is R for some terms, the units, the inputs and what the network misses.
+    """
+    units, parameters = network.units, network.centred
+    slopes = network.inputs * bool(np.any(network.slope))
+    columns = triangle[:, [0, *range(terms, terms + units + slopes)]]
+    scales = np.linalg.norm(columns, axis=0) + 1e-300
+    scales[1 : units + 1] = scales[0]  # A unit that is all but 0 must not be blown up.
+    change = np.linalg.lstsq(columns / scales, triangle[:, -1], 1e-13)[0] / scales
+    parameters = parameters._replace(
+        offset=parameters.offset + change[0],
+        height=parameters.height + change[1 : units + 1],
+        slope=parameters.slope + (change[-slopes:].squeeze() if slopes else 0.0),
+    )
+    return SigmoidSum.on_axis(network.axis, parameters, network.domain)
 
 
 def read_unit(

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ogive.cli import common
+from ogive.cli.inputs import input_columns
 from ogive.cli.reading import Reader, reading_options
 
 if TYPE_CHECKING:
@@ -99,37 +100,10 @@ def _from_table(table: "Table", columns: tuple[str, ...], network: "Network") ->
     import numpy as np
 
     named = [number for number in table.numeric if table.names[number - 1].strip().lower() == "x"]
-    chosen = columns or (table.numeric if network.inputs > 1 else (named or table.numeric)[:1])
-    if network.names:
-        chosen = _by_name(table, columns, network.names) or chosen
-    if len(chosen) != network.inputs:
-        raise ValueError(
-            f"{table.origin}: the model has {network.inputs} input(s), not {len(chosen)}; "
-            "name each column with --x, in the order of the fit"
-        )
-    selection = table.select(*chosen)
+    others = table.numeric if network.inputs > 1 else (named or table.numeric)[:1]
+    selection = table.select(*input_columns(table, columns, network, others))
     common.note(f"{table.origin}: {selection.describe()}")
     return np.column_stack(selection.columns) if network.inputs > 1 else selection.columns[0]
-
-
-def _by_name(table: "Table", columns: tuple[str, ...], names: tuple[str, ...]) -> list[int]:
-    """The columns of the model's inputs. Empty without a header, or if --x names others."""
-    from ogive.model.names import listed
-
-    numbers = []
-    for name in names if any(table.header.captions) else ():
-        try:
-            # To the table, a name that is all digits would be a column's number.
-            numbers.append(
-                table.names.index(name) + 1 if table.names.count(name) == 1 else table.number(name)
-            )
-        except ValueError as error:
-            if not columns:
-                raise ValueError(
-                    f"{error}. The model needs {listed(names)}; "
-                    "if they have other names here, give each with --x, in that order"
-                ) from None
-    return numbers if not columns or sorted(map(table.number, columns)) == sorted(numbers) else []
 
 
 def _note_outside(network: "Network", x: Any) -> None:

@@ -10,14 +10,15 @@ from numpy.typing import ArrayLike
 
 from ogive.analysis.landscape import map_loss
 from ogive.analysis.polynomial import Basis, as_degree, count_distinct
-from ogive.analysis.units import correlation, read_unit, unit_values
+from ogive.analysis.units import correlation, read_unit, refitted, unit_values
 from ogive.files.document import plain
+from ogive.fitting.interactions import Interactions, explain_several
 from ogive.fitting.result import Fit
 from ogive.formulas.description import Notation
 from ogive.formulas.expression import parse
 from ogive.model.arrays import Array, as_floats, finite_floats
 from ogive.model.axis import Axis
-from ogive.model.sigmoid_sum import Parameters
+from ogive.model.sigmoid_sum import Parameters, SigmoidSum
 from ogive.network import Network
 from ogive.reports.explanation import summarise_explanation
 from ogive.reports.summary import Summary
@@ -65,8 +66,11 @@ def explain(
     truth: Truth | None = None,
     stretch: float = 3.0,
     contours: Sequence[str] | None = None,
-) -> Explanation:
-    """Take a network with one input apart: each unit as a polynomial, and what they add up to.
+) -> Explanation | Interactions:
+    """Take a network apart: each unit as a polynomial, and what they add up to.
+
+    With several inputs the polynomial has their products too, by name. Then y may be left out, and
+    `truth` and `contours` are refused.
 
     Parameters
     ----------
@@ -90,8 +94,11 @@ def explain(
     network = getattr(model, "network", model)
     if not isinstance(network, Network):
         raise TypeError(f"explain needs a Network or a Fit, not {model!r:.40}")
-    network.require_one_input("explain")
     axis, degree = network.axis, as_degree(degree)
+    if truth is not None or contours is not None:
+        network.require_one_input("contours" if truth is None else "truth")
+    if network.inputs > 1:
+        return explain_several(network, getattr(model, "samples", None), x, y, degree)
     if finite_floats(stretch, "stretch").ndim or stretch <= 0:
         raise ValueError(f"stretch must be a positive number, not {stretch!r:.40}")
     true_at = None if truth is None else _in_u(truth, axis)
@@ -115,7 +122,7 @@ def explain(
 
     far = _stretched(axis, u, stretch)
     beyond = None if true_at is None else (far, true_at(far))
-    both = network, _refit(network, triangle, highest + 1)
+    both = network, refitted(network, triangle, highest + 1)
     given, refit = (_read_whole(each, u, y, Basis(u[:, None], degree), beyond) for each in both)
     return Explanation(
         variable=_variable(axis),
@@ -177,23 +184,8 @@ def _read_data(
     return finite_floats(u[kept], "x"), finite_floats(y[kept], "y"), int(np.sum(~kept))
 
 
-def _refit(network: Network, triangle: Array, terms: int) -> Network:
-    """Solve for the change in the output layer, so that what the data leave open stays as it is."""
-    units, parameters = network.units, network.centred
-    columns = triangle[:, [0, *range(terms, terms + units + bool(network.slope))]]
-    scales = np.linalg.norm(columns, axis=0) + 1e-300
-    scales[1 : units + 1] = scales[0]  # A unit that is all but 0 must not be blown up.
-    change = np.linalg.lstsq(columns / scales, triangle[:, -1], 1e-13)[0] / scales
-    refitted = parameters._replace(
-        offset=parameters.offset + change[0],
-        height=parameters.height + change[1 : units + 1],
-        slope=parameters.slope + change[units + 1 :].sum(),
-    )
-    return Network.on_axis(network.axis, refitted, network.domain)
-
-
 def _read_whole(
-    network: Network, u: Array, y: Array, basis: Basis, beyond: tuple[Array, Array] | None
+    network: SigmoidSum, u: Array, y: Array, basis: Basis, beyond: tuple[Array, Array] | None
 ) -> Reading:
     values = network.at_u(u)
     triangle = basis.triangle(lambda block: [values[block]])

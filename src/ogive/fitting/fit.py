@@ -11,6 +11,7 @@ from ogive.fitting.result import Fit
 from ogive.fitting.tolerant import check_options, fit_within
 from ogive.model.tolerance import DType, Tolerance
 from ogive.network import Network
+from ogive.solvers.constraints import Constraints
 from ogive.solvers.samples import Samples
 from ogive.solvers.solve import solve
 from ogive.solvers.task import Solution, Task
@@ -87,7 +88,7 @@ def fit(
     absolute_sigma : True takes error bars from `sigma` alone, not from the residuals.
     decay : with several inputs, a fixed weight decay on the standardised data. 0 is none.
     solver : `GradientDescent` or `Adam`, to watch a network learn the slow way.
-    start : a network to descend from, in place of the search.
+    start : a network to descend from, in place of the search. It is pruned to fewer `units`.
     rng : a seed or generator, for a random start. None is a fixed seed.
 
     Raises
@@ -116,11 +117,7 @@ def fit(
     options.check_slope(samples.domain[0], samples.axis, constraints)
     if start is not None:
         _check_start(start, samples)
-    is_sized_by_start = units is not None or not is_several
-    units = options.read_units(
-        units, constraints, start.units if start and is_sized_by_start else None
-    )
-    task = Task(samples, units, constraints, start)
+    task = _task(samples, units, constraints, start)
     if is_several:
         from ogive.fitting.several import fit_several  # SciPy's LAPACK is slow to import.
 
@@ -135,10 +132,24 @@ def fit(
         if not isinstance(solver, Solver) or isinstance(solver, type):
             raise TypeError(f"solver must be like ogive.Adam(rate, steps), not {solver!r:.40}")
         return Fit.of(solver.solve(task, rng))
-    options.check_enough_points(len(samples), units or 0, constraints)
-    if (units != 0 or linear) and samples.domain[0] == samples.domain[1]:
+    options.check_enough_points(len(samples), task.units or 0, constraints)
+    if (task.units != 0 or linear) and samples.domain[0] == samples.domain[1]:
         raise ValueError(f"every x is {samples.domain[0]}, so there is no curve to fit")
     return fit_within(task, tolerance) if is_for_code else Fit.of(solve(task))
+
+
+def _task(
+    samples: Samples, units: int | None, constraints: Constraints, start: Network | None
+) -> Task:
+    """A start with one input sets an open size, and any start is pruned to a smaller one."""
+    asked = options.read_units(units, constraints)
+    if start is not None and asked is not None and asked < start.units:
+        from ogive.solvers.smaller.prune import pruned  # SciPy's LAPACK is slow to import.
+
+        return Task(samples, asked, constraints, pruned(start, asked, samples, constraints.linear))
+    if start is not None and (asked is not None or start.inputs == 1):
+        asked = options.read_units(units, constraints, start.units)
+    return Task(samples, asked, constraints, start)
 
 
 def _refuse_for_several(inputs: int, noise: str, **given: object) -> None:

@@ -3,9 +3,14 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import numpy as np
+
+from ogive.analysis.interactions import TermsReading
 from ogive.analysis.landscape import Landscape
 from ogive.analysis.units import UnitReading
-from ogive.model.arrays import Array
+from ogive.model.arrays import Array, Rows
+
+_MOST_TERMS, _SMALLEST = 30, 1e-3  # Of those shown. The second is a share of the largest.
 
 
 class Reading(NamedTuple):
@@ -50,3 +55,30 @@ class ExplanationResult:
     wider: Wider | None
     landscape: Landscape | None
     samples: tuple[Array, Array] = field(repr=False)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class InteractionsResult:
+    """The numbers of an explanation with several inputs."""
+
+    degree: int
+    points: int
+    gaps: int
+    given: TermsReading
+    refit: TermsReading | None
+    """With the same units, and the least-squares heights and offset. None without y."""
+    parts: Array
+    """`parts[k, j]` is what unit k adds to the coefficient of term j."""
+    sizes: Array
+    """The standard deviation of each term over the data."""
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        """The inputs' names, with the origin of any that lies far from 0."""
+        return self.given.coefficients.variables
+
+    @property
+    def main_terms(self) -> Rows:
+        """Those that matter, the largest first."""
+        order = np.argsort(-self.sizes, kind="stable")[:_MOST_TERMS]
+        return np.asarray(order[self.sizes[order] > _SMALLEST * self.sizes.max()])

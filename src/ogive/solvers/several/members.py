@@ -9,6 +9,7 @@ from ogive.model.arrays import Array
 from ogive.solvers.driver import Stretch, Trace, drive
 from ogive.solvers.layout import Layout
 from ogive.solvers.several.evidence import FINEST, EvidenceDescent, Plan, posterior
+from ogive.solvers.several.narrowing import narrowed
 from ogive.solvers.several.table import Table
 from ogive.solvers.status import Status
 
@@ -104,24 +105,10 @@ def _with_exchanged_units(
         spare = _random_units(table, 1 + units // 3, rng, squares / squares.sum())
         spare[table.layout(spare).heights] = 0.0
         wide = continued(table, table.joined([spare, best.point]), brief, _EXCHANGE_STEPS)
-        rival = continued(table, _narrowed(table, wide, units), brief, 2 * _EXCHANGE_STEPS)
+        narrow = narrowed(table, wide.point, units, wide.decay)
+        rival = continued(table, narrow, brief, 2 * _EXCHANGE_STEPS)
         if rival.error < best.error:
             best, last = rival, rival.trace[-1]
             trace += (Stretch(last.losses[-1:], last.point),)
     final = continued(table, best.point, plan)
     return final._replace(trace=trace + final.trace[1:])
-
-
-def _narrowed(table: Table, member: Member, units: int) -> Array:
-    """Drop, one by one, the unit that the others' heights can best make up for."""
-    point, gram = member.point.copy(), table.gram(member.point)
-    layout = table.layout(point)
-    kept = np.arange(layout.units)
-    while len(kept) > units:
-        linear = layout.entries(kept)[: table.terms + len(kept)]
-        inverse = posterior(gram[np.ix_(linear, linear)], member.decay[linear])[0]
-        covariance, values = inverse.T @ inverse, point[linear]
-        weakest = table.terms + np.argmin((values**2 / covariance.diagonal())[table.terms :])
-        point[linear] -= covariance[weakest] * values[weakest] / covariance[weakest, weakest]
-        kept = np.delete(kept, weakest - table.terms)
-    return np.asarray(point[layout.entries(kept)])

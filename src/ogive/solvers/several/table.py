@@ -146,6 +146,7 @@ class Table:
     def point(self, network: SigmoidSum) -> Array:
         """The inverse of `network`, for a network on any origin."""
         weight, bias, height, offset, slope = network.centred
+        weight, slope = weight.reshape(-1, self.inputs), np.atleast_1d(slope)
         centre = self.centre + np.subtract(self.axis.origin, network.origin)
         level = offset + height.sum() / 2 + slope @ centre - self.level
         baseline = np.append(level, slope * self.spread)
