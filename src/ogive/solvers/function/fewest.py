@@ -29,8 +29,8 @@ _PEAK = 1.4  # An even ripple's height, over its RMS.
 _HOPE = 30  # Kicks seldom lower the error by more than this factor.
 _MOST_WORK = 800_000  # A try at removing a unit costs the cube of the size.
 _FEW_UNITS, _MANY_UNITS = 16, 32  # Above each, the search narrows to keep its time.
-_SINGLE_HEIGHTS = 2e6  # In errors: the first limit on heights in float32.
-_ROUNDING_SHARE = 0.5  # The limit falls while rounding takes more than this share of the error.
+_SINGLE_HEIGHTS = 3e6  # In errors: the first limit on heights in float32.
+_ROUNDING_SHARE = 0.7  # The limit falls while rounding takes more than this share of the error.
 
 Beam = list[Candidate]
 
@@ -153,7 +153,7 @@ def _one_fewer(
     grown = _moved(problem, sizes[units].beam) if units in sizes else []
     best = least([_shrunk(problem, found.candidate), *grown])
     if units <= _MANY_UNITS and _error(problem, best) < _HOPE * tolerance:
-        best = _kicked(problem, best, _FEW_KICKS, tolerance / _NEAR)
+        best = _kicked(problem, best, _FEW_KICKS, tolerance)
     return _within(curve, problem, best, tolerance)
 
 

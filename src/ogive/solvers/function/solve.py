@@ -51,9 +51,10 @@ def solve_table(task: Task, tolerance: Tolerance) -> Outcome:
     if flaw := table.flaw:
         return Outcome(solve(task), demand, math.inf, flaw)
     best = _search(table, demand.amount / table.frame.scale)
-    error = best.error * table.frame.scale
+    solution = table.solution(best.candidate)
+    error = table.frame.scale * table.largest_among(solution.network, table.rows)
     flaw = None if error <= demand.amount else Flaw(_shortfall(table, best), error, math.nan)
-    return Outcome(table.solution(best.candidate), demand, error, flaw)
+    return Outcome(solution, demand, error, flaw)
 
 
 def solve_function(

@@ -1,4 +1,6 @@
-"""A table as a curve for the search. Only its rows count."""
+"""A table as a curve for the search."""
+
+from functools import cached_property
 
 import numpy as np
 
@@ -6,9 +8,15 @@ from ogive.model.arrays import Array
 from ogive.solvers.constraints import Constraints
 from ogive.solvers.function.curve import MOST_UNITS, Curve, Points, worst_of_stretches
 from ogive.solvers.function.demand import Cause, Demand, Flaw, contradiction
+from ogive.solvers.guide import Guide
+from ogive.solvers.rounds import ONE_CURVE
 from ogive.solvers.samples import Samples
 
 _STRETCHES_PER_UNIT = 24
+_WIDE = 1 / 300  # Of the span. Nothing is asked within a shorter gap.
+_INSIDE = np.array([0.15, 0.5, 0.85])  # Shares of a gap.
+# There a network may leave the guide by so many sags of a parabola, or this share of the rise.
+_SAGS, _RISES = 1.5, 0.1
 
 
 class Table(Curve):
@@ -36,16 +44,38 @@ class Table(Curve):
             return Flaw(Cause.SCATTER, 2 * spread[scatter.argmax()], x[scatter.argmax()])
         return flaw
 
+    @cached_property
+    def places(self) -> Points:
+        """The rows, and looser demands between them, where the fewest units would put cliffs."""
+        rows = self.rows.at(self.rows.u >= self.frame.samples.span[0])  # Not a dose of zero.
+        gap = np.diff(rows.u)
+        is_wide = gap > _WIDE * gap.sum()
+        if len(gap) < 2 or not is_wide.any():
+            return self.rows
+        curves = self.frame.samples.stand_in(rows.u, rows.y)
+        curves.stats["zero_doses"] = 0
+        u, share = (
+            each[0, is_wide] for each in Guide.of(curves, ONE_CURVE, np.zeros(1)).inside(_INSIDE)
+        )
+        y = self.frame.samples.y_span[0] + self.frame.scale * share
+        bend = np.pad(abs(np.diff(np.diff(rows.y) / gap)) / (gap[1:] + gap[:-1]), 1)
+        sag = np.maximum(bend[1:], bend[:-1]) * gap**2 / 4
+        slack = np.maximum(_SAGS * sag, _RISES * abs(np.diff(rows.y)))[is_wide, None]
+        weight = self.demand.amount / (self.demand.tolerance.at(y) + slack) / self.frame.scale
+        between = np.array([u, y, weight, 0 * y]).reshape(4, -1)
+        places = Points(*np.hstack([self.rows, between]))
+        return places.at(np.argsort(places.u, kind="stable"))
+
     def points(self, near: Array, units: int) -> Points:
         """Of a long table, the rows in each stretch that lie furthest above and below `near`."""
-        u, y, weight, _ = self.rows
+        u, y, weight, _ = self.places
         stretches = _STRETCHES_PER_UNIT * (units + 5)
         if len(u) < 3 * stretches:
-            return self.rows
+            return self.places
         residual = (y - self.frame.network(near).at_u(u)) * weight
         above, below = (worst_of_stretches(each, stretches) for each in (residual, -residual))
         kept = np.unique(np.concatenate([above, below, [0, len(u) - 1]]))
-        return self.rows.at(kept)
+        return self.places.at(kept)
 
     def largest_error(self, point: Array) -> float:
-        return self.largest_among(self.frame.network(point), self.rows)
+        return self.largest_among(self.frame.network(point), self.places)
