@@ -131,3 +131,20 @@ def test_the_band_and_the_printed_formula_keep_a_relative_tolerance():
     truth, (lower, upper) = parse("erfc(x)")(x), found.band(x)
     assert ((lower <= truth) & (truth <= upper) & (upper - lower < 3e-4 * truth)).all()
     assert abs(parse(found.summary().split("f(x) = ")[1])(x) / truth - 1).max() <= 1e-4
+
+
+def test_a_symbol_is_pointed_to_the_export():
+    class Symbol:
+        """As CasADi's SX behaves."""
+
+        def is_constant(self):
+            return False
+
+        def __float__(self):
+            return float("nan")
+
+    network = ogive.Network([1.0], [0.0], [1.0])
+    for call in network, network.solve, network.derivative():
+        for symbol in Symbol(), [Symbol()]:
+            with pytest.raises(TypeError, match=r'export\("tanh"\)'):
+                call(symbol)

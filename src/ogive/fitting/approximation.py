@@ -157,9 +157,11 @@ def measure(outcome: Outcome, target: Target) -> Approximation:
     largest = float(error.max())
     rmse = largest * math.sqrt(np.mean((error[kept] / (largest or 1.0)) ** 2))
     status = Status.EXACT if largest <= target.rounding else Status.CONVERGED
-    rounded = float((error[kept] + rounding_error(network, tolerance, u[kept])).max())
-    score = Score(len(kept), 0, 0, rmse, rounded if tolerance.dtype == "float32" else largest)
-    reach = 1.002 * rounded + 2 * outcome.doubt + target.rounding
+    if tolerance.dtype == "float32":
+        largest = float((error[kept] + rounding_error(network, tolerance, u[kept])).max())
+    score = Score(len(kept), 0, 0, rmse, largest)
+    seen = outcome.error if outcome.flaw is None else 0.0  # This has rounding in any precision.
+    reach = 1.002 * max(largest, seen) + 2 * outcome.doubt + target.rounding
     found = Approximation(network, status, score, _assessment(network, reach), samples)
     found.history, found.calls = History(outcome.solution), len(target.x)
     return found

@@ -22,6 +22,7 @@ __all__ = [
 
 def as_floats(values: ArrayLike, name: str) -> Array:
     """Numbers as float64. Durations become seconds; None and masked entries become NaN."""
+    _refuse_symbols(values, name)
     try:
         array = np.asarray(values)
     except ValueError:
@@ -41,7 +42,17 @@ def as_floats(values: ArrayLike, name: str) -> Array:
     return array
 
 
+def _refuse_symbols(value: Any, name: str) -> None:
+    """CasADi turns a symbol into NaN. It, SymPy and PyBaMM all have this method."""
+    if hasattr(type(value), "is_constant") and not value.is_constant():
+        raise TypeError(
+            f"{name} must hold numbers, not the symbol {value!s:.40}; for a symbolic program, "
+            'network.export("tanh") writes the formula as an expression in x and tanh'
+        )
+
+
 def _as_float(value: Any, name: str) -> float:
+    _refuse_symbols(value, name)
     if value is None or type(value).__name__ == "NAType":
         return np.nan
     if hasattr(value, "total_seconds"):

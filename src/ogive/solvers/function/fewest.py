@@ -113,7 +113,9 @@ def _growth(curve: Curve, most: int, tolerance: float | None) -> Iterator[_Size]
             thrift *= 0.6
         problem = curve.pose(beam[0].point, units, _height_limit(curve, thrift * aim))
         width, proposals = _breadth(units, tolerance)
-        starts = Search(problem).extend(_moved(problem, beam), units, proposals)
+        starts = Search(problem).extend(
+            [each._replace(height_limit=problem.height_limit) for each in beam], units, proposals
+        )
         rivals = [descend(problem, each, _GLANCE) for each in (*starts, best_grid(problem, units))]
         beam = unlike([descend(problem, each, _STEADY) for each in unlike(rivals)[:width]])
 
