@@ -28,6 +28,7 @@ NAMES = [
     "tables",
     "surrogates",
     "boxes",
+    "foreign",
     "interfaces",
 ]
 

@@ -1,6 +1,7 @@
 """The two studies, beside the NumPy that one would write for them."""
 
 import math
+from collections import Counter
 
 import numpy as np
 
@@ -59,6 +60,23 @@ def _descent():
     ]
     header = ["Solver", "Points", "Units", "Steps", "ogive", "NumPy", "NumPy / ogive", "Difference"]
     print_table("Descent", header, rows)
+
+
+def _rates():
+    x, rows = np.linspace(-1, 1, 200), []
+    y = np.sin(np.pi * x) + x**2 / 2
+    for kind, healthy in (ogive.GradientDescent, 0.05), (ogive.Adam, 0.01):
+        for rate in healthy, 10, 30:
+            fits = [
+                ogive.fit(x, y, units, offset=False, solver=kind(rate, 30_000), rng=seed)
+                for units in (5, 20)
+                for seed in range(20)
+            ]
+            named = sum(f"rate {rate:g}" in " ".join(fit.warnings) for fit in fits)
+            statuses = Counter(fit.status for fit in fits).most_common()
+            rows.append((kind.__name__, rate, named, ", ".join(f"{n} {s}" for s, n in statuses)))
+    header = ["Solver", "Rate", "Name the rate", "Statuses"]
+    print_table("Rates: 5 and 20 units, 20 seeds, 30,000 steps", header, rows)
 
 
 def _parabola():
@@ -123,6 +141,7 @@ def _explain():
 
 def run() -> None:
     _descent()
+    _rates()
     _parabola()
     _constructions()
     _explain()

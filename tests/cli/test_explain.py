@@ -31,6 +31,18 @@ def test_a_saved_fit_needs_no_table():
     assert explain("fit.json").stdout == f"{ogive.explain(ogive.load('fit.json'))}\n"
 
 
+@pytest.mark.parametrize("options", ["", "--y out", "--x b --x a"])
+def test_several_inputs_are_found_by_name(options):
+    a, b = np.random.default_rng(0).uniform(-1, 1, (2, 80))
+    ogive.fit({"a": a, "b": b}, a * b + 2 * a, 6).network.save("saddle.json")
+    table = np.column_stack([a * b + 2 * a, b, a])
+    np.savetxt("runs.csv", table, delimiter=",", header="out,b,a", comments="")
+    found = json.loads(explain(f"saddle.json runs.csv --json --plot terms.png {options}").stdout)
+    expected = {"1": 0, "a": 2, "b": 0, "a^2": 0, "a*b": 1, "b^2": 0}
+    assert found["given"]["coefficients"] == pytest.approx(expected, abs=1e-5)
+    assert found["given"]["mse"] < 1e-9 and Path("terms.png").exists()
+
+
 def test_json_and_figure_for_a_network_and_a_table():
     result = explain(
         "network.json data.csv --x t --y v --degree 3 --truth 3*x^2+2*x+2 --stretch 1.5 "
@@ -50,7 +62,7 @@ def test_json_and_figure_for_a_network_and_a_table():
     ("arguments", "message"),
     [
         ("network.json", "network.json holds no samples"),
-        ("plane.json data.csv", "plane.json: explain needs a network with one input"),
+        ("plane.json data.csv --y v", "the model has 2 input(s), not 1"),
         ("fit.json --x t", "give one after the model"),
         ("fit.json absent.csv", "absent.csv"),
         ("data.csv", "data.csv"),

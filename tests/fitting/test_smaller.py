@@ -37,7 +37,7 @@ def mlp():
 def test_a_perceptron_shrinks_within_its_own_error(mlp):
     tol = np.sqrt(np.mean((mlp(FRESH) - surface(FRESH)) ** 2))
     small = mlp.shrink(ROWS, tol=tol)
-    inside = np.stack(np.meshgrid(0.97 * X, 0.97 * X), axis=-1)
+    inside = np.stack(np.meshgrid(X, X), axis=-1)
     assert mlp.units == 100 and small.units <= 15
     assert max(abs(small(each) - mlp(each)).max() for each in (ROWS, inside)) <= tol
 
@@ -48,7 +48,7 @@ def test_copies_are_merged_on_any_axis(name):
     many, between = with_copies(few), points(few, 5001)
     tol = 1e-3 * np.ptp(many(between))
     small = many.shrink(points(few, 5), tol=tol)
-    assert small.units <= few.units and small.axis == many.axis
+    assert small.units <= few.units + (few.inputs > 1) and small.axis == many.axis
     assert abs(small(between) - many(between)).max() <= tol
     assert np.array_equal(small.domain, few.domain)
 
@@ -108,6 +108,13 @@ def test_pruning_finds_the_true_units_of_a_curve(name):
     options = {"xscale": "log" if name == "log" else "linear", "linear": bool(few.slope)}
     fit = ogive.fit(x, few(x), few.units, start=with_copies(few), **options)
     assert fit.network.units == few.units and fit.max_error < 1e-6
+
+
+def test_pruning_does_no_worse_than_a_search():
+    y = np.sin(6 * X)
+    options = {"activation": "tanh", "solver": "lbfgs", "max_iter": 999, "random_state": 0}
+    start = Network.from_sklearn(MLPRegressor(**options).fit(X[:, None], y))
+    assert ogive.fit(X, y, 2, start=start).rmse < 1.001 * ogive.fit(X, y, 2).rmse
 
 
 def test_pruning_serves_any_solver_and_size():

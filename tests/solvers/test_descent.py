@@ -134,7 +134,7 @@ def test_a_rate_far_too_high_is_named(kind, rate, units):
         fit = ogive.fit(X, Y, units, offset=seed % 2 == 0, solver=kind(rate, 1000), rng=seed)
         (warning,) = fit.warnings
         assert fit.status in ("rate too high", "diverged")
-        assert "rate" in fit.status.reason and "Lower the rate" in warning
+        assert "rate" in fit.status.reason and f"at rate {rate} " in warning
 
 
 @pytest.mark.parametrize("solver", [GradientDescent(0.1, 5000), Adam(0.01, 2000)])

@@ -1,15 +1,28 @@
 """`ogive explain`."""
 
+from typing import TYPE_CHECKING, Any
+
 import click
 
 from ogive.cli import common
+from ogive.cli.inputs import input_columns
 from ogive.cli.reading import Reader, reading_options
+
+if TYPE_CHECKING:
+    from ogive.network import Network
+    from ogive.tables.table import Table
 
 
 @click.command("explain")
 @click.argument("model")
 @click.argument("file", required=False)
-@click.option("--x", "x_column", metavar="COLUMN", help="A name, or a number from 1.")
+@click.option(
+    "--x",
+    "x_columns",
+    multiple=True,
+    metavar="COLUMN",
+    help="A name, or a number from 1. Repeat it for several inputs.",
+)
 @click.option(
     "--y",
     "y_column",
@@ -41,7 +54,7 @@ from ogive.cli.reading import Reader, reading_options
 def command(
     model: str,
     file: str | None,
-    x_column: str | None,
+    x_columns: tuple[str, ...],
     y_column: str | None,
     degree: int,
     truth: str | None,
@@ -60,17 +73,11 @@ def command(
 
     from ogive.fitting.explain import explain
     from ogive.fitting.load import load
-    from ogive.tables.table import naming
 
     loaded, x, y = load(model), None, None
-    with naming(model):
-        getattr(loaded, "network", loaded).require_one_input("explain")
     if file:
-        table = reader.read(file)
-        selection = table.curve(x_column, y_column)
-        x, y = selection.columns
-        common.note(f"{table.origin}: {selection.describe()}")
-    elif x_column or y_column:
+        x, y = _data(reader.read(file), x_columns, y_column, getattr(loaded, "network", loaded))
+    elif x_columns or y_column:
         raise ValueError("--x and --y choose the columns of a table: give one after the model")
     elif getattr(loaded, "samples", None) is None:
         raise ValueError(
@@ -86,3 +93,19 @@ def command(
 
         save_figure(found.plot(), plot)
         common.note(f"Drew {plot}")
+
+
+def _data(table: "Table", xs: tuple[str, ...], y: str | None, network: "Network") -> Any:
+    """x and y. With several inputs, y is the one column left over, if it is not named."""
+    import numpy as np
+
+    if (inputs := network.inputs) == 1:
+        selection = table.curve(input_columns(table, xs, network, []) if xs else None, y)
+    else:
+        free = [number for number in table.numeric if not y or number != table.number(y)]
+        chosen = input_columns(table, xs, network, free[:inputs])
+        left = [y] if y else sorted(set(free) - set(map(table.number, chosen)))
+        selection = table.select(*chosen, *left[: len(left) == 1])
+    common.note(f"{table.origin}: {selection.describe()}")
+    x, ys = np.column_stack(selection.columns[:inputs]), selection.columns[inputs:]
+    return x if inputs > 1 else selection.columns[0], ys[0] if ys else None

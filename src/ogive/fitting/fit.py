@@ -1,5 +1,6 @@
 """The main verb."""
 
+from dataclasses import replace
 from typing import Literal, Protocol, runtime_checkable
 
 import numpy as np
@@ -135,7 +136,13 @@ def fit(
     options.check_enough_points(len(samples), task.units or 0, constraints)
     if (task.units != 0 or linear) and samples.domain[0] == samples.domain[1]:
         raise ValueError(f"every x is {samples.domain[0]}, so there is no curve to fit")
-    return fit_within(task, tolerance) if is_for_code else Fit.of(solve(task))
+    if is_for_code:
+        return fit_within(task, tolerance)
+    solution = solve(task)
+    if task.start is not start:  # Pruning may have left a poor minimum, and a search is quick.
+        rival = solve(replace(task, start=None))
+        solution = min(solution, rival, key=lambda each: each.trace[-1].losses[-1])
+    return Fit.of(solution)
 
 
 def _task(

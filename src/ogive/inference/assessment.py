@@ -119,7 +119,8 @@ class _Deferred(Assessment):
     def verdict(self) -> Verdict:  # type: ignore[override]
         solution = self._solution
         code, is_smoother = np.array([solution.status.code]), solution.ridge is not None
-        return verdicts(self._evidence, code, solution.network.axis, is_smoother)[0][0]
+        verdict = verdicts(self._evidence, code, solution.network.axis, is_smoother)[0][0]
+        return verdict.naming(solution.status, f"{solution.rate:g}") if solution.rate else verdict
 
     @lazy
     @np.errstate(all="ignore")

@@ -51,6 +51,13 @@ class Verdict(NamedTuple):
     is_approximation: bool = False  # The curve is what counts: single units carry no meaning.
     unknown: frozenset[tuple[str, int]] = frozenset()  # Too uncertain to rely on, by name and unit.
 
+    def naming(self, cause: str, name: str) -> Self:
+        """The same, with a name in the caveats of this cause."""
+        named = (
+            each._replace(names=(name,)) if each.cause == cause else each for each in self.caveats
+        )
+        return self._replace(caveats=tuple(named))
+
 
 def status_caveats(status: Status) -> list[Caveat]:
     if status in (Status.STEP_LIMIT, Status.DIVERGED):

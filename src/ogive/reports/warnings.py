@@ -7,10 +7,17 @@ from ogive.inference.verdict import Caveat, Concern
 from ogive.solvers.status import FIRST_FAILURE, STATUSES, Status
 
 _ADVICE: dict[tuple[Concern, str], str] = {
+    **{(Concern(each), each): f"{each.reason}." for each in STATUSES[FIRST_FAILURE:]},
     (Concern.NOT_CONVERGED, Status.STEP_LIMIT): "the solver ran out of steps before the error had "
     "settled. To go on, fit again with this result as the start.",
-    (Concern.NOT_CONVERGED, Status.DIVERGED): "the solver diverged, and this is its last finite "
-    "state. Lower the rate.",
+    (Concern.NOT_CONVERGED, Status.DIVERGED): "at rate {names} the solver diverged, and this is "
+    "its last finite state. Lower the rate.",
+    (Concern.RATE_TOO_HIGH, Status.RATE_TOO_HIGH): "at rate {names} the steps overshoot, so the "
+    "loss spiked or keeps swinging, or units were thrown flat. Lower the rate, say to a tenth.",
+    (Concern.RATE_TOO_LOW, Status.RATE_TOO_LOW): "at rate {names} the network is still no better "
+    "than a constant. Raise the rate or the steps, with x and y scaled to about ±1.",
+    (Concern.STALLED, Status.STALLED): "the loss has all but stopped falling, and a part of the "
+    "shape is still missed. Try more steps, more units, another start or another solver.",
     (Concern.TOO_FEW_UNITS, ""): "the residuals have structure, so the curve misses a part "
     "of the shape, or the noise drifts. Try more units or linear=True, and look at the plot.",
     (Concern.TOO_FEW_UNITS, Status.UNIT_LIMIT): "the curve needs more than max_units allows. "
@@ -35,7 +42,7 @@ _ADVICE: dict[tuple[Concern, str], str] = {
     "ignores it.",
     (Concern.AT_BOUND, ""): "the {names}{of_units} is at its bound, where error bars do not hold. "
     "Widen it, or fix it.",
-} | {(Concern(each), each): f"{each.reason}." for each in STATUSES[FIRST_FAILURE:]}
+}
 
 
 class FitWarning(str):

@@ -35,7 +35,7 @@ class Status(enum.StrEnum):
 
 STATUSES = list(Status)
 FIRST_FAILURE = Status.NO_DATA.code
-"""From this code on there is no fit to rely on, and the reason says what to do."""
+"""From this code on, there is no fit to rely on."""
 
 _REASONS = {
     Status.STEP_LIMIT: "the steps ran out before the error had settled",
@@ -50,10 +50,7 @@ _REASONS = {
     "shape from noise. Measure more, or fix what you know",
     Status.BAD_VALUES: "this curve has a value that is infinite or out of range, a sigma that "
     "is not positive, or a count that its trials rule out. Mark a missing value with NaN",
-    Status.RATE_TOO_HIGH: "the steps overshoot, so the loss has spiked or keeps swinging, and "
-    "units may have been thrown flat. Lower the rate, say to a tenth",
-    Status.RATE_TOO_LOW: "after all the steps, the network is no better than a constant. Raise "
-    "the rate or the steps, with x and y scaled to about ±1",
-    Status.STALLED: "the loss has all but stopped falling, and a part of the shape is still "
-    "missed. Try more steps, more units, another start or another solver",
+    Status.RATE_TOO_HIGH: "at this rate the steps overshoot",
+    Status.RATE_TOO_LOW: "at this rate the steps have got nowhere",
+    Status.STALLED: "the loss has all but stopped falling, short of a good fit",
 }

@@ -47,6 +47,8 @@ class Solution:
     guidance: Guidance | None = None
     turned: "Solution | None" = None
     """The same curve as it was fitted, if that was with one unit of the opposite weight."""
+    rate: float | None = None
+    """Of gradient descent or Adam."""
     curves: Curves | None = None
     """The samples under their final weights, if the solver has them at hand."""
 

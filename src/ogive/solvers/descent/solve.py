@@ -50,7 +50,7 @@ class _Descent:
         status, trace = drive(run, int(self.steps))
         if status != Status.DIVERGED:
             status = run.outcome(trace)
-        return Solution(task, status, trace, run.to_network)
+        return Solution(task, status, trace, run.to_network, rate=run.rate)
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,7 @@ from ogive.solvers.smaller.prune import MOST_PARAMETERS
 _PASS = 0.9  # Of the tolerance. Between the points checked the error may be a little larger.
 _CHECKED, _WORST = 50_000, 100  # Fresh points in a check; those of them that the copy then learns.
 _MOST_ANCHORS, _NEIGHBOURS = 20_000, 30
+_ON_BOX, _MARGIN = 5000, 0.4  # Points of the whole box count within so many standard deviations.
 _MOST_GIVEN, _FEWEST_POINTS, _POINTS_PER_PARAMETER = 2000, 3000, 12  # What the copy learns from.
 _GROWTH, _CUT = 0.3, 0.07  # The shares of its units that a round adds or drops.
 _STEPS, _EVENING_STEPS, _EVENING_ROUNDS = 40, 6, 12
@@ -53,16 +54,25 @@ class _Between:
     def __init__(self, u: Array, rng: np.random.Generator) -> None:
         self.rng, self.anchors = rng, rng.permutation(np.unique(u, axis=0))[:_MOST_ANCHORS]
         spread = self.anchors.std(axis=0)
-        scaled = self.anchors / np.where(spread > 0, spread, 1.0)
+        scaled = self.anchors / (scale := np.where(spread > 0, spread, 1.0))
         ranks = range(1, min(_NEIGHBOURS, len(scaled)) + 1)
-        self.neighbours = KDTree(scaled).query(scaled, ranks)[1]
+        tree = KDTree(scaled)
+        distances, self.neighbours = tree.query(scaled, ranks)
+        # Points that fill a box are taken to stand for all of it, though none lies on its faces.
+        box = u.min(axis=0) + self._shares(_ON_BOX) * np.ptp(u, axis=0)
+        reach = min(np.median(distances[:, -1]), _MARGIN)
+        self.margin = box[tree.query(box / scale, distance_upper_bound=reach)[0] < np.inf]
 
     def draw(self, count: int) -> Array:
         first, rank = (self.rng.integers(size, size=count) for size in self.neighbours.shape)
         start, end = self.anchors[first], self.anchors[self.neighbours[first, rank]]
-        shares = self.rng.uniform(-0.25, 1.25, start.shape).clip(0, 1)  # Faces and corners too.
+        shares = self._shares(count)
         shares[::2] = shares[::2, :1]
         return np.asarray(start + shares * (end - start))
+
+    def _shares(self, count: int) -> Array:
+        """Points of the unit cube, with many on its faces and at its corners."""
+        return self.rng.uniform(-0.25, 1.25, (count, self.anchors.shape[1])).clip(0, 1)
 
 
 class _Copy:
@@ -70,8 +80,9 @@ class _Copy:
 
     def __init__(self, original: SigmoidSum, given: Array, goal: float) -> None:
         self.original, self.goal, self.rng = original, goal, np.random.default_rng(0)
-        self.given, self.given_values = given, original.at_u(given)
         self.between = _Between(given, self.rng)
+        self.given = np.vstack([given, self.between.margin])
+        self.given_values = original.at_u(self.given)
         self.u = self.between.anchors[:_MOST_GIVEN]
         self.y, self.weight = original.at_u(self.u), np.ones(len(self.u))
         self._provide_for(0)
