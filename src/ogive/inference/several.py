@@ -30,6 +30,7 @@ _NO_FREEDOM = 0.01  # With less, the residuals say nothing of the noise.
 _ROWS_PER_PARAMETER = 10  # With more, the residuals show the error at new rows without a refit.
 _CHANCE = 1.5  # Rows left out may show this many times the expected error by chance.
 _CLEAR_GAIN = 0.03  # Of the error to expect.
+_LEVEL_FREEDOM = 2.5  # For Student's t, where the error is judged from a few levels of a grid.
 _NEW_POINTS = 256
 
 
@@ -68,7 +69,9 @@ def _between_levels(solution: Blend, design: Design, uncertainty: Uncertainty) -
 def _doubted(solution: Blend, committee: Committee, uncertainty: Uncertainty) -> Uncertainty:
     is_exact = uncertainty.law.kind == "none"
     doubt = doubt_network(committee, solution.table, solution.network, is_exact)
-    return uncertainty._replace(doubt=doubt, band_root=uncertainty.root)
+    is_bridging = committee.between > committee.row_error and committee.design.is_coarse.any()
+    freedom = _LEVEL_FREEDOM if is_bridging else uncertainty.freedom
+    return uncertainty._replace(doubt=doubt, band_root=uncertainty.root, freedom=freedom)
 
 
 def _of_committee(solution: Blend, committee: Committee) -> Uncertainty:

@@ -21,7 +21,7 @@ _OPTIMISM = (
     2.0  # Errors at new rows exceed those of rows left out by this × hyperparameters / rows.
 )
 _LEVEL_MARGIN = 1.5  # The same for levels left out, as a factor on variances.
-_LEVEL_CALIBRATIONS = 0.15, 10.0  # A few levels cannot justify a greater correction.
+_LEVEL_CALIBRATIONS = 0.25, 10.0  # A few levels cannot justify a greater correction.
 
 
 class Process:
@@ -54,13 +54,13 @@ class Process:
         return mean, self._variance(covariance) * slope**2 * self._calibration
 
     def _first_tuning(self) -> Tuned:
-        """From a pilot on few rows. A single part starts twice, lest it miss fine detail."""
+        """From a pilot on few rows. It starts twice where fine detail might pass for noise."""
         design, prior = self.design, self.prior
         floor = _GRID_FLOOR if design.is_coarse.any() else 0.0
         steep, broad = prior.mean.copy(), prior.parts[0]
-        steep[broad.rates] += _STEEP_START * ~design.is_coarse
+        steep[broad.rates] += _STEEP_START
         pilot = Likelihood(design, prior, [np.arange(min(len(design.y), _PILOT_ROWS))], floor)
-        starts = [prior.mean] + [steep] * (len(prior.parts) == 1)
+        starts = [prior.mean] + [steep] * (len(prior.parts) == 1 or bool(design.is_coarse.any()))
         best = min((tune(pilot, each, _PILOT_STEPS) for each in starts), key=lambda each: each.cost)
         return self._tuned(best.theta, floor)
 
