@@ -22,15 +22,20 @@ GRIDS = {
     "CO2 density": (fluid_density("CO2"), [(310, 400), (80, 200)], [(40, 5), (30, 3)]),
     "reaction rate": (lambda t, c: exp(4000 / 350 - 4000 / t) * c / (1 + c), [(300, 400), (0.2, 3)],
                       [(4, 25), (25, 4), (5, 5)]),
-    "water density *": (fluid_density("Water"), [(280, 360), (1, 200)], [(5, 20), (30, 3)]),
-    "nitrogen density *": (fluid_density("Nitrogen"), [(150, 400), (10, 200)], [(30, 4)]),
+    "water density": (fluid_density("Water"), [(280, 360), (1, 200)], [(5, 20), (30, 3)]),
+    "odd": (lambda a, b: a**2 * sin(1.5 * b) + a, [(0, 1), (-1, 1)], [(30, 3), (30, 5)]),
+    "methane density *": (fluid_density("Methane"), [(220, 400), (10, 200)], [(30, 4), (5, 25)]),
+    "damped *": (lambda t, z: exp(-z * t) * cos(t * np.sqrt(1 - z**2)), [(0, 10), (0.1, 0.8)],
+                 [(40, 3), (40, 5)]),
 } | {
-    name: (*FUNCTIONS[name], levels)
+    name: (*(LISTED | FURTHER | HELD_OUT)[name.removesuffix(" *")], levels)
     for name, levels in {
         "Branin": [(30, 4), (6, 20)], "Franke": [(30, 6), (5, 25)], "Ishigami": [(10, 12, 5)],
         "Friedman 1": [(4, 4, 3, 3, 3)], "OTL circuit": [(3,) * 6], "wave": [(12, 4, 5), (6, 6, 6)],
-        "Currin *": [(30, 4), (30, 6)], "Park *": [(5, 3, 4, 3)], "camel *": [(25, 6)],
-        "call option *": [(12, 4, 3, 3)], "cantilever *": [(3, 3, 3, 4, 4)],
+        "Currin": [(30, 4), (30, 6)], "Park": [(5, 3, 4, 3)], "camel": [(25, 6)],
+        "call option": [(12, 4, 3, 3)], "cantilever": [(3, 3, 3, 4, 4)],
+        "Hartmann 3 *": [(4, 6, 12)], "bell *": [(5, 4, 4, 3)], "Rosenbrock *": [(5, 5, 5, 3)],
+        "pipe friction *": [(30, 5)],
     }.items()
 }
 # fmt: on

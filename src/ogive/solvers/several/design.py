@@ -97,6 +97,11 @@ class Design:
         shares = rng.uniform(-2 * _MARGIN, 1 + 2 * _MARGIN, (len(self.x), count))
         return self._quantiles(np.clip(shares, -_MARGIN, 1 + _MARGIN))
 
+    def typical(self, count: int, rng: np.random.Generator) -> Array:
+        """Points with each input spread as in the rows, and at times just beyond them."""
+        beyond = 0.5 / len(self.y) * ~self.is_gridded[:, None]
+        return self._quantiles(rng.uniform(-beyond, 1 + beyond, (len(self.x), count)))
+
     @cached_property
     def box(self) -> Array:
         """Each input's least and greatest value, with a margin."""

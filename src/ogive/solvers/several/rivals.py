@@ -11,7 +11,7 @@ from ogive.solvers.several.ensemble import FULL_WORK, Ensemble, completed, first
 from ogive.solvers.several.evidence import Plan
 from ogive.solvers.several.members import Member, leverage
 from ogive.solvers.several.process.committee import Committee
-from ogive.solvers.several.surrogate import Probe, carried
+from ogive.solvers.several.surrogate import Probe, carried, errors_of
 from ogive.solvers.several.table import Table
 
 _LEAST_WORK, _MORE_MEMBERS = 1e9, 2.5  # Beside a committee, a large ensemble gains little.
@@ -38,8 +38,9 @@ def contest(
 ) -> Outcome:
     """Carry the committee into a layer, and add networks by descent where they help."""
     design = committee.design
-    layer, gap = carried(committee, table, start, rng)
-    alone = Outcome(layer, (), math.hypot(committee.error * design.y_unit, gap))
+    layer = carried(committee, table, start, rng)
+    error, gap = errors_of(committee, table.network(layer), rng)
+    alone = Outcome(layer, (), error)
     # Where the error lies between a grid's levels, no descent can know more than the committee.
     is_bridging = committee.is_quiet and committee.error > _OUTCLASSED * committee.row_error
     if is_bridging or len(design.y) < _FEWEST_ROWS:
@@ -84,9 +85,8 @@ def _error_in_corners(
     committee: Committee, table: Table, member: Member, rng: np.random.Generator
 ) -> float:
     """Most of a precise fit's error lies at the edges of the box, where few rows can show it."""
-    probe = Probe.at(committee, committee.design.throughout(_CORNER_POINTS, rng))
-    low, high = table.domain
-    u = table.axis.to_u(np.clip(probe.x, low, high))
+    probe = Probe.at(committee, committee.design.typical(_CORNER_POINTS, rng))
+    u = table.axis.to_u(probe.x)
     variances = leverage(table, member.point, member.decay, u)
     return float(
         member.error * table.scale * np.sqrt(np.average(variances, weights=probe.plausibility))

@@ -1,5 +1,6 @@
 """A committee of processes, carried into a network."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +19,7 @@ from ogive.solvers.several.table import Table
 # Tolerances are in the committee's own errors, to which they add a few per cent.
 _PRECISE, _ROUGH = Goal(tolerance=0.3, most=800), Goal(tolerance=0.15, most=128, ridge=1.0)
 _NEAR, _NEAR_PER_ROW, _MOST_NEAR = 800, 3, 4000  # Points.
-_THROUGHOUT, _FAR, _CHECKS = 2800, 400, 128  # Points in the box: precise, rough, and fresh.
+_THROUGHOUT, _FAR, _CHECKS = 2800, 400, 400  # Points in the box: precise, rough, and fresh.
 _FEWEST_STEPS, _MOST_STEPS = 300, 4000  # Of the polish.
 _LEAST_DOUBT = 0.1  # As a share of the error to expect. At an exact sample there is none.
 _PLAUSIBLE = 2.0  # A point at which the error is many times more than this lies off the data.
@@ -78,9 +79,8 @@ def on_best_axis(samples: Samples, design: Design, committee: Committee | None) 
 
 def carried(
     committee: Committee, table: Table, start: SigmoidSum | None, rng: np.random.Generator
-) -> tuple[Array, float]:
-    """The point of a network that follows the committee, and its RMS gap in the user's y."""
-    design = committee.design
+) -> Array:
+    """The point of a network that follows the committee."""
     x, y, weight, goal = (_precise_lesson if committee.is_quiet else _rough_lesson)(committee, rng)
     x, y = table.standardised(table.axis.to_u(x)), (y - table.level) / table.scale
     goal, seeds = goal._replace(tolerance=goal.tolerance / table.scale), None
@@ -91,8 +91,21 @@ def carried(
     if error > goal.tolerance and not committee.is_quiet:
         steps = min(_FEWEST_STEPS * (error / goal.tolerance) ** 2, _MOST_STEPS)
         point = polished(point, x, y, weight, int(steps), rng)
-    fresh = Probe.at(committee, design.near(_CHECKS, rng), design.throughout(_CHECKS, rng))
-    return point, fresh.gap(table.network(point))
+    return point
+
+
+def errors_of(
+    committee: Committee, network: SigmoidSum, rng: np.random.Generator
+) -> tuple[float, float]:
+    """The RMS error of a network that follows the committee, and the part due to their gap."""
+    design, error = committee.design, committee.error * committee.design.y_unit
+    probe = Probe.at(committee, design.typical(_CHECKS, rng), design.near(_CHECKS // 4, rng))
+    if committee.is_quiet and not design.is_gridded.any():
+        # A few rows at the edges rule the errors of rows left out. The variance is steadier.
+        variance = np.average(probe.variance, weights=np.sqrt(probe.plausibility))
+        error = math.sqrt(error * math.sqrt(variance + committee.noise * design.y_unit**2))
+    gap = probe.gap(network)
+    return math.hypot(error, gap), gap
 
 
 def _precise_lesson(committee: Committee, rng: np.random.Generator) -> Lesson:
