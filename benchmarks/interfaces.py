@@ -51,22 +51,30 @@ def _with_samples(points, folder):
     network, wide = fit.network, ogive.fit(x, np.sin(x), 6).network
     pd.DataFrame({"x": x, "y": y}).to_csv(table, index=False)
     fit.save(model)
-    plain = partial(curve_fit, logistic, x, y, GUESS)
+    plain, group = partial(curve_fit, logistic, x, y, GUESS), np.arange(points) % 3
     robust = partial(
         least_squares, lambda p: logistic(x, *p) - y, GUESS, loss="soft_l1", f_scale=0.03
     )
     bounded = partial(plain, bounds=([-1, 0, 0, 0.1], [1, 3, 10, 5]))
     return [
-        ("`fit`, 1 unit", lambda: ogive.fit(x, y, 1), CURVE_FIT, plain),
+        ("`fit`, 1 unit, with errors", lambda: ogive.fit(x, y, 1).stderr, CURVE_FIT, plain),
         ("`fit` and `summary`, size chosen", lambda: ogive.fit(x, y).summary(), CURVE_FIT, plain),
         (
             "`fit`, bounds",
-            lambda: ogive.fit(x, y, 1, bounds={"width": (0.1, 5)}),
+            lambda: ogive.fit(x, y, 1, bounds={"width": (0.1, 5)}).stderr,
             CURVE_FIT,
             bounded,
         ),
         ("`fit`, robust", lambda: ogive.fit(x, y, 1, loss="robust"), "least_squares", robust),
         ("`band`", lambda: fit.band(x), "", None),
+        ("`features`", fit.features, "", None),
+        ("`invert`, as many readings", lambda: fit.invert(y), "", None),
+        (
+            "`fit_groups`, 3 groups",
+            lambda: ogive.fit_groups(x, y, group, shared="width").compare(0, 1),
+            "",
+            None,
+        ),
         ("`crossings`", lambda: fit.crossings(fraction=0.9), "", None),
         (
             "`plot`, saved",
@@ -110,8 +118,25 @@ def _with_curves(count, _folder):
     loop = count / few, lambda: [curve_fit(logistic, x, each, GUESS) for each in y[:few]]
     labelled = count / few, lambda: cube[:few].curvefit("time", logistic, p0={"midpoint": 5})
     return [
-        ("`fit_many`, 1 unit", lambda: ogive.fit_many(x, y, 1), "curve_fit loop", loop),
-        ("`fit_many`, size chosen", lambda: ogive.fit_many(x, y), "curve_fit loop", loop),
+        (
+            "`fit_many`, 1 unit, with errors",
+            lambda: ogive.fit_many(x, y, 1).stderr,
+            "curve_fit loop",
+            loop,
+        ),
+        (
+            "`fit_many`, size chosen, with errors",
+            lambda: ogive.fit_many(x, y).stderr,
+            "curve_fit loop",
+            loop,
+        ),
+        ("`fit_many` and `features`", lambda: ogive.fit_many(x, y).features(), "", None),
+        (
+            "`fit_many`, 1 unit, and `crossings`",
+            lambda: ogive.fit_many(x, y, 1).crossings(fraction=0.5),
+            "",
+            None,
+        ),
         (
             "`xarray.fit`, 1 unit",
             lambda: ogive.xarray.fit(cube, "time", 1),
@@ -193,6 +218,8 @@ def _commands(points, folder):
             python("-c", script.format("c.csv")),
         ),
         ("`ogive eval`", ogive_("eval", "m.json", "c.csv"), "", None),
+        ("`ogive invert`", ogive_("invert", "m.json", "c.csv", "--y", "y"), "", None),
+        ("`ogive tables`", ogive_("tables", "c.csv"), "", None),
         ("`ogive explain`", ogive_("explain", "m.json", "c.csv"), "", None),
         ("`ogive export`", ogive_("export", "m.json", "--format", "c"), "", None),
         (

@@ -77,13 +77,13 @@ def _mapped(x):
 
     jax.config.update("jax_enable_x64", True)
     normal = lineax.Normal(lineax.Cholesky())
-    solver = optimistix.LevenbergMarquardt(rtol=1e-4, atol=1e-4, linear_solver=normal)
+    solver = optimistix.LevenbergMarquardt(rtol=1e-5, atol=1e-5, linear_solver=normal)
 
     def residual(parameters, y):
         return model(x, *parameters, sigmoid=jax.nn.sigmoid) - y
 
     def fit(y, start):
-        return optimistix.least_squares(residual, solver, start, y, max_steps=40, throw=False).value
+        return optimistix.least_squares(residual, solver, start, y, throw=False).value
 
     compiled = jax.jit(jax.vmap(fit))
 
@@ -113,28 +113,28 @@ def _compare(units, count, noise):
     (fits, one), alone = timed(lambda: _fit(x, y, units, 1), 7)
     (_, two), paired = timed(lambda: _fit(x, y, units, 2), 7)
     assert all(map(np.array_equal, one, two))
-    _, complete = timed(lambda: _fit(x, y, units, 1, statistics=True), 2)
-    looped, loop_time = timed(lambda: _loop(x, few, _guesses(x, few, units)), 2)
+    _, complete = timed(lambda: _fit(x, y, units, 1, statistics=True), 5)
+    looped, loop_time = timed(lambda: _loop(x, few, _guesses(x, few, units)), 5)
     with one_core():  # JAX has no setting for its threads, but they inherit this limit.
         fit_all = _mapped(x)
         mapped, map_time = timed(lambda: fit_all(some, _guesses(x, some, units)), 2)
 
     ours = fits.rmse[:_LOOPED] ** 2 * len(x)
     contenders = [
-        ("ogive", count / alone, ours),
         ("ogive, with errors and warnings", count / complete, ours),
-        ("ogive, two threads", count / paired, ours),
-        ("`curve_fit` loop", _LOOPED / loop_time, _squares(x, few, looped)),
-        ("optimistix", _MAPPED / map_time, _squares(x, few, mapped[:_LOOPED])),
+        ("ogive, fits alone", count / alone, ours),
+        ("ogive, fits alone, two threads", count / paired, ours),
+        ("`curve_fit` loop, with covariances", _LOOPED / loop_time, _squares(x, few, looped)),
+        ("optimistix, fits alone", _MAPPED / map_time, _squares(x, few, mapped[:_LOOPED])),
     ]
     print_table(
         f"{count:,} curves of {len(x)} points, {units} unit{'s' * (units > 1)}, noise {noise}",
-        ["Fitter", "Fits a second", "ogive's rate over it", "Within 0.1% of the best squares"],
+        ["Fitter", "Fits a second", "Times the loop's", "Within 0.1% of the best squares"],
         [
             [
                 name,
                 figure(rate),
-                figure(count / alone / rate),
+                figure(rate * loop_time / _LOOPED),
                 f"{np.mean(sums <= 1.001 * best):.1%}",
             ]
             for name, rate, sums in contenders

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import gc
 import hashlib
 import inspect
 import logging
@@ -68,12 +69,19 @@ def _digest(module: str) -> str:
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]
-    """Explains, once, the pause on first use."""
+    """Explains, once, the pause on first use. Pausing the garbage collector cuts it by a sixth."""
 
     given = False
+    collecting: list[bool]  # For each compilation that is under way, whether it has paused that.
+
+    def __init__(self) -> None:
+        self.collecting = []
 
     def on_start(self, compilation: Any) -> None:
         module = compilation.data["dispatcher"].py_func.__module__ or ""
+        self.collecting.append(module.startswith("ogive.") and gc.isenabled())
+        if self.collecting[-1]:
+            gc.disable()
         if module.startswith("ogive.") and not self.given:
             self.given = True
             logging.getLogger("ogive").warning(
@@ -81,7 +89,8 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
             )
 
     def on_end(self, compilation: Any) -> None:
-        pass
+        if self.collecting and self.collecting.pop():
+            gc.enable()
 
 
 event.register("numba:compile", _CompileNotice())

@@ -37,7 +37,7 @@ from ogive.threads import in_threads
 
 PER_UNIT = ("midpoint", "width", "height", "weight", "bias")
 
-_STATISTICS_COST = 4  # They need several times the memory of a fit.
+_STATISTICS_COST = 3  # They need several times the memory of a fit.
 
 
 class _Assessments(NamedTuple):

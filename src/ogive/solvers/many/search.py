@@ -18,7 +18,7 @@ from ogive.solvers.scatter import serial_correlation
 # While searching, a firm ridge keeps units from cancelling each other.
 _BRIEF = Effort(steps=2, tolerance=1e-3, height=NOISY_HEIGHT / 5)
 SCOUT = Effort(steps=15, tolerance=1e-3, height=NOISY_HEIGHT)
-FULL = Effort(steps=200, tolerance=1e-11, height=3e3)
+FULL = Effort(steps=200, tolerance=1e-10, height=3e3)
 
 LAST = FULL._replace(tolerance=1e-14)  # Where Python costs more than the last digits do.
 

@@ -20,7 +20,7 @@ from ogive.solvers.rules import LEAST_WEIGHT, NARROWEST
 TRIAL, POINT, LOWER, UPPER, HELD, CHANGE, PIVOT, SPARE, _VECTORS = range(9)
 # Rows of `Bundle.state`. Those from OWN on are each kernel's own.
 ORIGIN, RANGE, FLATTEST, STEEPEST, OWN = range(5)
-_STATES = 16
+_STATES = 17
 
 
 class Model(NamedTuple):

@@ -45,10 +45,11 @@ from ogive.solvers.rules import is_negligible, next_damping
 from ogive.solvers.status import CONVERGED, EXACT, RUNNING
 
 _JOB, _STEPS, _DAMPING, _RIDGE, _LOSS, _SQUARES, _NEW_LOSS, _PROMISED = range(OWN, OWN + 8)
-_PURE_ERROR, _EXACT, _LAST_RIDGE, _PRIOR = range(OWN + 8, OWN + 12)
+_PURE_ERROR, _EXACT, _LAST_RIDGE, _PRIOR, _STRETCH = range(OWN + 8, OWN + 13)
 _FIRST_ERROR = 0.1  # In scales of y. It sets the ridge until there is a fit.
 _FIRST_DAMPING = 0.3  # Times the length of the residual. The starts are good ones.
 _LONGEST_STEP = 3.0  # In log(weight) or in z. There are no corrections to rescue a longer one.
+_NEAR, _MOST_STRETCH = 0.1, 1.5  # A step that gains less than this share of the loss is near.
 _STEADY_RIDGE = 0.5  # While the ridge still falls below this share in a step, the run goes on.
 # The matrices: the products of the columns, what elimination leaves, and that kept for the point.
 _PRODUCTS, _REDUCED, _KEPT = range(3)
@@ -90,6 +91,7 @@ def descend(curves: Curves, model: Model, bundle: Bundle, effort: Effort, fits: 
             damping = next_damping(damping, loss, new_loss, promised, True)
             first = _FIRST_DAMPING * np.sqrt(new_loss)
             state[_DAMPING, lane] = damping if state[_STEPS, lane] else first
+        _renew_stretch(state)
         _keep_better(model, bundle)
         _step(model, bundle)
         for lane in range(WIDTH):
@@ -108,6 +110,20 @@ def descend(curves: Curves, model: Model, bundle: Bundle, effort: Effort, fits: 
                 outcomes[job, LOSS], outcomes[job, CODE] = loss, code
                 state[_JOB, lane] = -1.0
                 done += 1
+
+
+@inline
+def _renew_stretch(state: Array) -> None:
+    """Near a minimum, noise bends the loss, and plain steps fall short or overshoot alike.
+
+    The last gain shows by how much, and the next step is stretched to match (Barzilai, Borwein).
+    """
+    loss, last = load(state, (_LOSS, 0)), load(state, (_STRETCH, 0))
+    gain = loss - load(state, (_NEW_LOSS, 0))
+    stretch = last * last / (2.0 * last - gain / load(state, (_PROMISED, 0)))
+    share = if_less(0.0, gain, gain, np.inf) / loss
+    stretch = if_less(0.0, stretch, clamp(stretch, 1 / _MOST_STRETCH, _MOST_STRETCH), 1.0)
+    store(state, (_STRETCH, 0), if_less(share, _NEAR, stretch, 1.0))
 
 
 @merged
@@ -169,7 +185,7 @@ def _step(model: Model, bundle: Bundle) -> None:
     for j in range(count, size):
         step, value = get(vectors, CHANGE, j), get(vectors, POINT, j)
         promised += step * (get(kept, size, j) + get(vectors, SPARE, j) * step)
-        step = clamp(step, -_LONGEST_STEP, _LONGEST_STEP)
+        step = clamp(step * load(state, (_STRETCH, 0)), -_LONGEST_STEP, _LONGEST_STEP)
         if j < first_position:
             value *= step + root(1.0 + step * step)  # Like exp(step), but tamer.
         elif anchored[j - first_position]:
