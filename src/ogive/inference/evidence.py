@@ -146,7 +146,7 @@ class Evidence:
     def mixed(self, root: Array) -> Array:
         """Take a root for constant noise to the noise found, in place. What is open stays open."""
         if len(rows := self.doubted):
-            some = root[rows]
+            some = np.ascontiguousarray(root[rows])
             root[rows] = np.where(
                 np.isinf(some).any(axis=-1, keepdims=True), np.inf, some @ self.mixing
             )

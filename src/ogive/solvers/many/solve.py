@@ -176,7 +176,11 @@ class LaneEngine:
         is_pair = is_overlap & is_step & ~np.eye(rivals.units, dtype=bool)
         if not len(rows := rivals.rows[is_pair.any(axis=(1, 2))]):
             return
-        found = Skewed.from_plain(self.block, best_of_size(self.block, rows, 1))
+        plain = best_of_size(self.block, rows, 1)
+        plain = plain.where(~self.block.has_odd_unit(plain))  # Only a step can be skewed.
+        if not len(plain.rows):
+            return
+        found = Skewed.from_plain(self.block, plain)
         while True:
             networks = self.block.with_overshoot(found.best().as_networks(self.block))
             yield networks.where((networks.steps[0] * constraints.direction >= 0).all(axis=1))
