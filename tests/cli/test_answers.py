@@ -103,3 +103,24 @@ def test_groups():
     text = run(command, "--ec", 50, "--plot", "groups.png")
     assert "weak / strong" in text and "strong, EC50: x = " in text
     assert "--share needs --by" in run("fit one.csv --share width", code=2)
+
+
+def test_every_sample_gets_a_row_though_some_overflow():
+    run("fit one.csv --xscale log --save standard.json")
+    cells = ["OVRFLW", 40, ">3.5", 50, 60, "<LOD", 65, 70, "OVER"]
+    pd.DataFrame({"sample": list("abcdefghi"), "od": cells}).to_csv("unknowns.csv", index=False)
+    found = table("invert standard.json unknowns.csv").set_index("sample")
+    assert found.index[found["x"].notna()].tolist() == list("bdegh")
+    assert found.index[found["note"] == "no number"].tolist() == list("acfi")
+
+
+@pytest.mark.parametrize(
+    "columns", [["od"], ["sample", "od"], ["od", "sample"], ["well", "sample", "od"]]
+)
+@pytest.mark.parametrize("count", [1, 2, 40])
+def test_a_list_of_unknowns_is_read_whole(columns, count):
+    run("fit one.csv --xscale log --save standard.json")
+    readings = np.random.default_rng(0).uniform(10, 90, count).round(2)
+    names = {"sample": [f"S{row}" for row in range(count)], "well": "A1"}
+    pd.DataFrame(names | {"od": readings})[columns].to_csv("unknowns.csv", index=False)
+    np.testing.assert_array_equal(table("invert standard.json unknowns.csv")["reading"], readings)

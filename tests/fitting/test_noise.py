@@ -59,7 +59,8 @@ def test_plain_noise_mostly_keeps_the_errors_of_the_textbook():
 def test_the_noise_is_named_and_saved(name, kind, tmp_path):
     named = [fit for seed in range(9) if (fit := ogive.fit(*drawn(name, seed))).noise == kind]
     assert len(named) > 4
-    assert not (fit := named[0]).noise.is_given
+    fit = named[0]
+    assert not fit.noise.is_given
     assert kind in next(line for line in fit.summary().split("\n") if line.startswith("Noise: "))
     fit.save(tmp_path / "fit.json")
     loaded, x = ogive.load(tmp_path / "fit.json"), np.linspace(0, 24, 50)

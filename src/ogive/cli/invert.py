@@ -68,7 +68,7 @@ def command(
         labels, y, counts = [], np.array(typed), np.isfinite(typed).astype(int)
     x, lower, upper = fit.invert(y, np.maximum(counts * readings, 1))
     cases = [np.isnan(y), np.isnan(x) & np.isfinite(upper), np.isnan(x)]
-    notes = np.select(cases, ["no reading", "below range", "above range"], "")
+    notes = np.select(cases, ["no number", "below range", "above range"], "")
     found = {"reading": y, "readings": counts * readings, "x": x, "lower": lower, "upper": upper}
     write_csv(labels, as_table(found | {"note": notes}), output)
 
@@ -98,7 +98,7 @@ def _unknowns(
     if not y_columns and len(chosen) != 1:
         listed = ", ".join(repr(table.names[int(number) - 1]) for number in chosen[:12])
         raise ValueError(f"{table.origin}: say with --y which column holds the readings: {listed}")
-    selection = table.select(*chosen)
+    selection = table.every_row(*chosen)
     common.note(f"{table.origin}: {selection.describe()}")
     if any(column.dtype.kind == "M" for column in selection.columns):
         raise ValueError(f"{table.origin}: the readings must be numbers, not dates")

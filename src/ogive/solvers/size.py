@@ -53,7 +53,7 @@ _REACH, _SPARE = 1.3, 6  # Steps with more than 1.3 × its parameters + 6 cannot
 _AKAIKE_PRICE = 2.0
 _ONE_STEP_PLACES, _NO_SHAPE = 8, 1.3  # The second is a serial correlation, in standard errors.
 _PLACES_PER_PARAMETER = 2
-# Beside a skewed step, each free unit beyond two pays this for the many places that it could try.
+# Beside a skewed step, a third and a fourth free unit pay this for the places that they could try.
 _FREE_SEARCH = 4.0
 _SOARING, _REAL_GAIN = 10.0, 4.0  # Heights may grow tenfold only for a gain of four variances.
 
@@ -345,7 +345,7 @@ class Choice:
         kept = []
         for group in groups:
             winners, size = [group], np.zeros_like(most)
-            self.score[group.rows] += _FREE_SEARCH * max(group.units - 2, 0)
+            self.score[group.rows] += _FREE_SEARCH * np.clip(group.units - 2, 0, 2)
             for found in self.search.skewed(group, np.minimum(most, group.units + 1)):
                 winners.append(found.where(self._offer(found, SAVED_BY_TIES)))
                 size[winners[-1].rows] = found.units

@@ -104,6 +104,15 @@ class Table:
             self.source.word,
         )
 
+    def every_row(self, *columns: Column) -> Selection:
+        """These columns in all rows of the table, with a gap wherever a cell holds no number."""
+        with naming(self.origin):
+            indices = list(map(self._index, columns))
+            arrays = [values.array for values in self.source.read(indices)]
+            notes = self.notes + self.source.close(len(self.source.lines))
+        names, numbers = [self.names[at] for at in indices], [at + 1 for at in indices]
+        return Selection(arrays, names, numbers, self.source.lines, notes, self.source.word)
+
     def curve(
         self,
         x: Column | Sequence[Column] | None = None,

@@ -50,6 +50,8 @@ def _before_restart(rows: Rows) -> int:
 def _before_silence(rows: Rows) -> int:
     """The rows before all signals stop while the clock goes on. One that dies away is zero too."""
     end = _before(rows, lambda row: all(map(_is_void, row[1:])))
+    if len(rows[end - 1]) == 1:  # A single column has no clock beside it.
+        return len(rows)
     if all(len(row) == 1 for row in rows[end:]):
         return end if len(rows) - end > 1 else len(rows)  # One short row may have been cut off.
     if _is_void(rows[end][0]) or all(kind_of(cell) == GAP for cell in rows[end][1:]):

@@ -188,6 +188,8 @@ class Growth:
         cells, (values, others) = grid.rows[row], pattern.tally(kinds)
         names = 0 if heading is None else pattern.tally(self._kinds[heading])[1]
         under_names = names == len(pattern.kinds)
+        if self._is_labelled and others and self._role(row) is Role.FAULTY and not values:
+            return under_names and grid.adjoin(heading or 0, clean)
         if pattern.is_labelled(kinds, cells):
             is_placed = under_names and grid.adjoin(heading or 0, clean)
             return values > 0 and is_placed and self._is_in_line(row, clean)

@@ -23,6 +23,11 @@ from ogive.tables.values.cells import (
 Shape = tuple[int, tuple[int, ...]]  # a row's width, and where it has text
 
 _BAD_NUMBER = re.compile(r"[-+<>~.\s]*\d")
+_OUT_OF_RANGE = re.compile(
+    r"[<>≤≥]=? ?(?:[\d.,]+(?:e[-+]?\d+)?|[LU]?LO[DQ])"
+    r"|OVRFLW|over(?:flow)?|range\?|undetermined|BLQ",
+    re.IGNORECASE,
+)
 
 
 class Role(Enum):
@@ -84,6 +89,9 @@ class Pattern:
             return Role.DATA
         values, others = self.tally(row)
         least = min(2, len(self.kinds))
+        # Beside a label, one such cell would otherwise pass for the name of its column.
+        if least == 1 and others and _OUT_OF_RANGE.fullmatch(text_of(cells[self.lead])):
+            return Role.FAULTY
         if not values and others >= max(len(self.kinds) / 2, least):
             return Role.HEADING if len(set(cells) - {""}) >= least else Role.REMARK
         has_own_label = any(column < self.lead for column in self.labels)
