@@ -9,7 +9,7 @@ from sklearn.neural_network import MLPRegressor
 
 import ogive
 from benchmarks.measure import DATA, duration, figure, print_table, timed
-from benchmarks.tables import TABLES, read, rms
+from benchmarks.tables import SHARED, read, rms
 
 SURFACES = {
     "sin 3a·cos 2b": lambda a, b: np.sin(3 * a) * np.cos(2 * b),
@@ -51,10 +51,10 @@ def _perceptrons(header):
 
 def _tables(header):
     rows = []
-    for name in TABLES if DATA.exists() else []:
+    for name in SHARED if DATA.exists() else []:
         x, test_x, y, test_y = train_test_split(*read(name), test_size=0.2, random_state=2)
         network = ogive.fit(x, y).network
-        for share in 1, 1.5:
+        for share in 1, 1.5, 2:
             units, *others = _shrunk(network, x, test_x, test_y, share)
             rows.append((name, share, network.units, figure(network.units / units), units, *others))
     title = "Default fits of measured tables, shrunk"
