@@ -42,6 +42,7 @@ HELD_OUT = [
 ]
 SPLITS = ShuffleSplit(5, test_size=0.1, random_state=0)
 MOST_TUNING_ROWS = 1000
+LONG = 5000  # Rows. The Gaussian process would take minutes for five splits of more.
 
 
 def scaled(model):
@@ -94,7 +95,7 @@ def read_r(package, name, y, unused):
 def cross_validate(model, x, y):
     """Means over the splits: test RMSE, time, and for ogive the coverage of 95% intervals."""
     found = []
-    for train, test in SPLITS.split(x):
+    for train, test in list(SPLITS.split(x))[: 1 if len(y) > LONG else None]:
         seconds = timed(lambda train=train: model.fit(x[train], y[train]), 1)[1]
         error = model.predict(x[test]) - y[test]
         has_std = isinstance(model, SigmoidRegressor)
@@ -140,7 +141,7 @@ def report(results):
         rows.append([label, "", *cells(np.apply_along_axis(geometric_mean, 0, each)), ""])
     rows.append(["worst", "", *cells(every.max(axis=0)), ""])
     header = ["Table", "ogive", "/ Gaussian process", "/ CatBoost", "/ MLP", "95% interval covers"]
-    print_table("Measured tables: test RMSE (time), mean of five 90/10 splits", header, rows)
+    print_table("Measured tables: test RMSE (time), and its ratios to the peers'", header, rows)
 
 
 def measured_tables():

@@ -47,6 +47,11 @@ def test_a_constant_needs_no_units():
     assert (found.network.units, found.max_error) == (0, 0)
 
 
+def test_a_tolerance_below_rounding_ends_the_search():
+    with pytest.raises(ogive.ApproximationError, match="out of reach"):
+        ogive.approximate("sigmoid(x1 + x2)", [(0, 1), (0, 1)], tol=1e-30)
+
+
 def test_a_jump_is_out_of_reach():
     with pytest.raises(ogive.ApproximationError, match="out of reach") as caught:
         ogive.approximate(lambda x: np.hypot(*x.T) > 0.7, [(0, 1), (0, 1)], tol=1e-3)

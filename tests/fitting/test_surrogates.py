@@ -97,6 +97,10 @@ def test_a_given_size_owns_up_to_straying_between_levels():
     assert assert_honest(found, new, wave(new)) > 100 * found.rmse
 
 
+def test_a_simple_function_keeps_few_units():
+    assert ogive.fit(NEW[:100, :2], NEW[:100, :2] @ [1, 2]).network.units <= 20
+
+
 def test_stated_exact_data_are_met():
     x = NEW[:40, :2]
     y = abs(x[:, 0] - 0.4) + np.cos(9 * x[:, 1] * x[:, 0])

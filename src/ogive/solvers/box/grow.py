@@ -66,8 +66,8 @@ class Growth:
         if self._units is None:
             self._grow_to_tolerance()
             return
-        while self.network.units < self._units and np.ptp(survey.y):
-            self._widen(_QUICK_GROWTH)
+        while self._widen(_QUICK_GROWTH):
+            pass
         self._check()
         self._even_out(0.0)
         self._check()
@@ -81,23 +81,26 @@ class Growth:
             if (peak := self.errors().max()) <= goal and self._check() <= PASS * self.tolerance:
                 return
             is_retry, peaks[units] = units in peaks, peak
+            rate = _QUICK_GROWTH if peak > _FAR_OFF * goal else _GROWTH
             if peak <= goal and not is_retry:  # The check's points may be all that was lacking.
                 self._fit(0)
-            elif units < self._most and _may_reach(peaks, goal, self._most):
-                self._widen(_QUICK_GROWTH if peak > _FAR_OFF * goal else _GROWTH)
-            else:
+            elif not (_may_reach(peaks, goal, self._most) and self._widen(rate)):
                 self._check()
                 return
 
-    def _widen(self, rate: float) -> None:
-        self._fit(min(1 + int(rate * self.network.units), self._most - self.network.units))
+    def _widen(self, rate: float) -> bool:
+        """Whether there was room for more units, and a use for them."""
+        units = self.network.units
+        if units < self._most:
+            self._fit(min(1 + int(rate * units), self._most - units))
+        return self.network.units > units
 
     def _fit(self, new_units: int) -> None:
         """Add units where the error is, and the points that they need, and descend."""
         survey = self.survey
         size = (self.network.units + new_units) * (survey.inputs + 2)
         if (lacking := int(_POINTS_PER_PARAMETER * size) - len(survey)) > 0:
-            doubtful = int(_DOUBTFUL * lacking)
+            doubtful = math.ceil(_DOUBTFUL * lacking)
             survey.ask(np.vstack([self._doubtful(doubtful), survey.spread(lacking - doubtful)]))
         self.network = self._descended(new_units, _STEPS)
 
@@ -105,14 +108,11 @@ class Growth:
         table = self._table(np.ones(len(self.survey)))
         point = table.point(self.network)
         if new_units and table.scale:
-            x, residual = (
-                table.x[1:, : table.distinct].T,
-                table.residual(point)[0][: table.distinct],
-            )
+            x = table.x[1:, : table.distinct].T
+            residual = table.residual(point)[0][: table.distinct]
             goal = Goal(_NEW_UNITS_GOAL * residual.std(), new_units, ridge=1.0)
-            point = table.joined(
-                [point, condense(x, residual, np.ones(len(x)), goal, self._rng)[0]]
-            )
+            further = condense(x, residual, np.ones(len(x)), goal, self._rng)[0]
+            point = table.joined([point, further])
         return table.network(continued(table, point, _PLAN, steps).point)
 
     def _even_out(self, goal: float) -> None:

@@ -34,6 +34,7 @@ class Design:
         self.noise = 0.0 if noise.kind == "none" else None
         if noise.is_absolute and noise.sigma is not None and table.scale:
             self.noise = float(noise.typical_sigma(noise.sigma) / table.scale) ** 2
+        self.is_long = table.distinct > _LONG
         count = min(table.distinct, MOST_ROWS)
         x, y = np.clip(table.x[1:, :count], -_WILD, _WILD), table.y[:count]
         self._low, self._range = x.min(axis=1, keepdims=True), np.ptp(x, axis=1, keepdims=True)
@@ -54,7 +55,7 @@ class Design:
     @property
     def suits_a_process(self) -> bool:
         """On a long table descent does better, unless it must bridge a grid's levels."""
-        return self.allows_a_process and bool(self.table.distinct <= _LONG or self.is_coarse.any())
+        return self.allows_a_process and bool(not self.is_long or self.is_coarse.any())
 
     def rms(self, residual: Array) -> float:
         """Of a value for each row, under their weights."""

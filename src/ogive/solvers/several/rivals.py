@@ -19,6 +19,7 @@ _FEWEST_ROWS = 16  # With fewer, too few can be left out to judge a descent.
 _CORNER_POINTS = 1000
 _EVEN_ODDS = 10.0  # The belief in equal shares is worth this many rows.
 _LEAST_SHARE = 0.2  # A smaller one is not worth its units.
+_PRECISE = 1e-6  # A descent with less error wins outright, as it has far fewer units.
 _OUTCLASSED = 2.0  # A rival with so many times the other's error gets no share.
 
 
@@ -45,9 +46,8 @@ def contest(
     is_bridging = committee.is_quiet and committee.error > _OUTCLASSED * committee.row_error
     if is_bridging or len(design.y) < _FEWEST_ROWS:
         return alone
-    ensemble = first_member(
-        table, plan, widest, math.hypot(committee.row_error * design.y_unit, gap) / table.scale, rng
-    )
+    rival = math.hypot(committee.row_error * design.y_unit, gap) / table.scale
+    ensemble = first_member(table, plan, widest, rival, rng)
     if not _share(committee, gap, table, ensemble)[0]:
         return alone
     work = max(_LEAST_WORK, min(_MORE_MEMBERS * ensemble.members[0].work, FULL_WORK))
@@ -74,8 +74,13 @@ def _share(
     # Between the levels, two fits that are as good as the committee differ by √2 of its error.
     excess = max(stray**2 - 2 * (committee.between * design.y_unit) ** 2, 0.0)
     squares = np.mean(ours**2) + gap**2, np.mean(theirs**2) + excess
-    if max(squares) > _OUTCLASSED**2 * min(squares):
-        return float(squares[1] < squares[0]), error
+    if squares[1] < (_PRECISE * table.scale) ** 2:
+        return 1.0, error
+    # On a long table the committee has seen too few rows to add anything, unless descent strays.
+    if max(squares) > _OUTCLASSED**2 * min(squares) or design.is_long:
+        return float(
+            squares[1] < squares[0] or (design.is_long and not excess and not committee.is_quiet)
+        ), error
     shared, belief = np.mean(ours * theirs), _EVEN_ODDS * min(squares) / len(theirs)
     share = (squares[0] - shared + belief / 2) / (sum(squares) - 2 * shared + belief)
     return (float(share) if _LEAST_SHARE < share < 1 - _LEAST_SHARE else float(share > 0.5)), error

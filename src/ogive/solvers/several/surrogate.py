@@ -111,11 +111,8 @@ def errors_of(
 def _precise_lesson(committee: Committee, rng: np.random.Generator) -> Lesson:
     """The whole box, with each point held to the committee's own error there."""
     design = committee.design
-    near, throughout = (
-        design.near(max(_NEAR, len(design.y)), rng),
-        design.throughout(_THROUGHOUT, rng),
-    )
-    probe = Probe.at(committee, design.x, near, throughout)
+    near = design.near(max(_NEAR, len(design.y)), rng)
+    probe = Probe.at(committee, design.x, near, design.throughout(_THROUGHOUT, rng))
     least = _LEAST_DOUBT * committee.error * design.y_unit
     weight = probe.plausibility / (probe.variance + least**2)
     tolerance = _PRECISE.tolerance * np.sqrt(probe.plausibility.sum() / weight.sum())
@@ -125,15 +122,13 @@ def _precise_lesson(committee: Committee, rng: np.random.Generator) -> Lesson:
 def _rough_lesson(committee: Committee, rng: np.random.Generator) -> Lesson:
     """Mostly points near the rows. They count alike, which spares the cost of their variances."""
     design, error = committee.design, committee.row_error * committee.design.y_unit
-    near = np.hstack(
-        [design.x, design.near(min(_NEAR + _NEAR_PER_ROW * len(design.y), _MOST_NEAR), rng)]
-    )
+    count = min(_NEAR + _NEAR_PER_ROW * len(design.y), _MOST_NEAR)
+    near = np.hstack([design.x, design.near(count, rng)])
     far = Probe.at(committee, design.throughout(_FAR, rng))
+    far_weight = far.plausibility * np.minimum(error**2 / far.variance, 1)
     return Lesson(
         np.vstack([design.in_x(near), far.x]),
         np.append(design.in_y(committee.mean(near)), far.mean),
-        np.append(
-            np.ones(near.shape[1]), far.plausibility * np.minimum(error**2 / far.variance, 1)
-        ),
+        np.append(np.ones(near.shape[1]), far_weight),
         _ROUGH._replace(tolerance=_ROUGH.tolerance * error),
     )

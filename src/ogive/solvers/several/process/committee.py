@@ -50,8 +50,8 @@ class Committee:
 
     @property
     def is_quiet(self) -> bool:
-        """Whether the error is so small that a network needs high precision to follow."""
-        return self.row_error < _QUIET * float(self.design.y.std())
+        """Whether a network needs high precision: the error is small, or said to be none."""
+        return self.design.noise == 0 or self.row_error < _QUIET * float(self.design.y.std())
 
     def mean(self, x: Array) -> Array:
         return np.asarray(self.shares @ [each.mean(x) for each in self.processes])
