@@ -1,6 +1,8 @@
 """`approximate` beside Chebyshev interpolation and AAA, all to the same largest error."""
 
+import collections
 import itertools
+import time
 import warnings
 
 import numpy as np
@@ -9,11 +11,11 @@ from scipy import fft
 from scipy.interpolate import AAA
 
 import ogive
+from benchmarks.hard_functions import hard_function, share_of_tolerance
 from benchmarks.measure import duration, figure, geometric_mean, print_table, timed
 from benchmarks.suites import HELD_OUT, SMOOTH
 
 _SUITE = SMOOTH | {"arctan": lambda x: np.arctan(60 * (x - 0.2))}
-_FEWEST_KNOWN = dict(zip(_SUITE, [7, 10, 2, 11, 11, 18, 9, 13, 13], strict=True))
 _DENSE = np.linspace(-1, 1, 200_001)
 _METHODS = "ogive", "Chebyshev", "AAA"
 
@@ -54,7 +56,7 @@ def _measure(function, share):
     tol = share * np.ptp(truth)
     results = []
     for method in _ogive, _chebyshev, _aaa:
-        (model, parameters, calls), seconds = timed(lambda method=method: method(function, tol), 2)
+        (model, parameters, calls), seconds = timed(lambda method=method: method(function, tol))
         results.append([parameters, calls, seconds, abs(model(_DENSE) - truth).max() / tol])
     return np.array(results).T
 
@@ -64,46 +66,48 @@ def _cells(parameters, calls, seconds, errors):
     return [*(" / ".join(each) for each in shown), " / ".join(f"{e:.2f}" for e in errors)]
 
 
-def _sparing_calls(function):
-    """What a costly function is asked for, which is probed at 101 points only."""
-    tol = 1e-6 * np.ptp(function(_DENSE))
-    return ogive.approximate(function, (-1, 1), tol=tol, probes=101).calls
+def _hard_functions(count=300):
+    results = collections.defaultdict(list)
+    for hard in map(hard_function, range(count)):
+        start = time.perf_counter()
+        try:
+            found = ogive.approximate(hard.function, hard.domain, **hard.options)
+        except ogive.ApproximationError:
+            found = None
+        seconds = time.perf_counter() - start
+        results[hard.kind].append((share_of_tolerance(hard, found) if found else np.nan, seconds))
+    rows = []
+    for kind, cases in results.items():
+        shares, seconds = np.transpose(cases)
+        counts = len(cases), (shares <= 1).sum(), np.isnan(shares).sum(), (shares > 1).sum()
+        times = map(duration, (np.median(seconds), seconds.max()))
+        rows.append([kind, *counts, f"{np.nanmax(shares):.3f}", *times])
+    header = ["Kind", "Functions", "Within tolerance", "An error", "Wrong"]
+    print_table(
+        "Hard functions", [*header, "Worst error / tolerance", "Median time", "Longest"], rows
+    )
 
 
 def run() -> None:
     _ogive(np.sin, 1e-6)
-    suites = {"smooth suite": _SUITE, "held out": HELD_OUT}
-    results = {
-        (title, share): {name: _measure(function, share) for name, function in suite.items()}
-        for title, suite in suites.items()
-        for share in (1e-3, 1e-6, 1e-9)
-    }
-    columns = ["Parameters", "Calls", "Time", "Error / tolerance"]
-    methods = " / ".join(_METHODS)
-    rows = [
-        [
-            name,
-            int(result[0, 0]) // 3,
-            _FEWEST_KNOWN.get(name, ""),
-            *_cells(*result),
-            _sparing_calls(suite[name]),
-        ]
-        for title, suite in suites.items()
-        for name, result in results[title, 1e-6].items()
-    ]
-    print_table(
-        f"To a largest error of 1e-6 of the range ({methods})",
-        ["Function", "Units", "Fewest known before", *columns, "Calls if costly"],
-        rows,
-    )
-    rows = []
-    for (title, share), cases in results.items():
-        *costs, errors = np.stack(list(cases.values()), axis=-1)
+    rows, suites = [], {"smooth suite": _SUITE, "held out": HELD_OUT}
+    for (title, suite), share in itertools.product(suites.items(), (1e-3, 1e-6, 1e-9)):
+        *costs, errors = np.stack([_measure(each, share) for each in suite.values()], axis=-1)
         means = [[geometric_mean(each) for each in cost] for cost in costs]
-        units = int((costs[0][0] // 3).sum())
-        rows.append([title, f"{share:.0e}", units, *_cells(*means, errors.max(axis=1))])
+        units, over_aaa = int((costs[0][0] // 3).sum()), costs[2][0] / costs[2][2]
+        slower = f"{figure(geometric_mean(over_aaa))} ({figure(over_aaa.max())})"
+        rows.append([f"{title}, {share:.0e}", units, *_cells(*means, errors.max(axis=1)), slower])
     print_table(
-        f"Geometric means, and the worst error on 200,001 points ({methods})",
-        ["Functions", "Tolerance / range", "Units in all", *columns],
+        f"To a share of the range ({' / '.join(_METHODS)})",
+        [
+            "Functions, tolerance",
+            "Units in all",
+            "Parameters",
+            "Calls",
+            "Time",
+            "Worst error / tolerance",
+            "Time over AAA's (worst)",
+        ],
         rows,
     )
+    _hard_functions()

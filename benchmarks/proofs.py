@@ -1,9 +1,10 @@
-"""How tight and how quick `certify` is on fits of the smooth suite."""
+"""How tight and how quick `certify` is on fits of the smooth suite, and on their compiled code."""
 
 import mpmath
 import numpy as np
 
 import ogive
+from benchmarks.gcc import compiled, floats
 from benchmarks.measure import duration, print_table, timed
 from benchmarks.suites import SMOOTH, X
 from ogive.formulas.expression import parse
@@ -28,6 +29,8 @@ _OPERATIONS = {
     "negate": mpmath.fneg,
     **{name: getattr(mpmath, name) for name in ("cos", "exp", "sin", "sqrt")},
 }
+_LONG = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide, "^": np.power}
+_LONG |= {"negate": np.negative, "cos": np.cos, "exp": np.exp, "sin": np.sin, "sqrt": np.sqrt}
 
 
 @mpmath.workdps(40)
@@ -46,29 +49,42 @@ def _true_error(network: ogive.Network, text: str) -> float:
     return float(max(map(error, np.linspace(x[max(worst - 1, 0)], x[min(worst + 1, 1000)], 41))))
 
 
-def _row(name: str, text: str, units: int) -> list:
-    function, dense = SMOOTH[name], np.linspace(-1, 1, 200_001)
-    network = ogive.fit(X, function(X), units).network
+def _exact(name: str, text: str, units: int) -> tuple[float, float]:
+    network = ogive.fit(X, SMOOTH[name](X), units).network
     bound, seconds = timed(lambda: network.certify(text))
-    errors = _true_error(network, text), abs(network(dense) - function(dense)).max()
-    ratios = [f"{bound / error:.4f}" for error in errors]
-    return [name, units, f"{bound / np.ptp(function(X)):.1e}", *ratios, duration(seconds)]
+    return bound / _true_error(network, text), seconds
+
+
+def _compiled(name: str, text: str, dtype: str, share: float) -> tuple[float, float]:
+    """The truth is in long double, so that its own rounding does not count."""
+    x = floats(-1, 1, 1_000_000)
+    truth = parse(text).evaluate(
+        {"x": x.astype(np.longdouble), "pi": np.arccos(np.longdouble(-1))}, np.longdouble, _LONG
+    )
+    network = ogive.approximate(
+        SMOOTH[name], (-1, 1), tol=share * float(np.ptp(truth)), dtype=dtype
+    ).network
+    bound, seconds = timed(lambda: network.certify(text, dtype=dtype), 1)
+    code = compiled(network.export("c", dtype=dtype), dtype)
+    return bound / float(abs(code(x) - truth).max()), seconds
 
 
 def run() -> None:
-    print_table(
-        "Proven bounds",
-        [
-            "Function",
-            "Units",
-            "Bound / range",
-            "Bound / true error",
-            "Bound / float64 error",
-            "Time",
-        ],
-        [
-            _row(name, text.replace("u", "((x + 1)/2)"), units)
-            for name, (text, size) in _SUITE.items()
-            for units in (size, 20)
-        ],
-    )
+    suite = [
+        (name, text.replace("u", "((x + 1)/2)"), units) for name, (text, units) in _SUITE.items()
+    ]
+    jobs = {
+        "Exact arithmetic, 2 to 18 units": [_exact(*case) for case in suite],
+        "Exact arithmetic, 20 units": [_exact(name, text, 20) for name, text, _ in suite],
+    }
+    for dtype, share in ("float32", 1e-4), ("float32", 1e-5), ("float64", 1e-6), ("float64", 1e-12):
+        jobs[f"C in {dtype}, {share:.0e} of the range"] = [
+            _compiled(name, text, dtype, share) for name, text, _ in suite
+        ]
+    rows = []
+    for title, cases in jobs.items():
+        ratios, seconds = np.transpose(cases)
+        times = map(duration, (np.median(seconds), seconds.max()))
+        rows.append([title, f"{ratios.min():.3f}", f"{ratios.max():.3f}", *times])
+    header = ["Proof", "Least bound / error", "Greatest", "Median time", "Longest"]
+    print_table("Proven bounds on the smooth suite", header, rows)

@@ -11,7 +11,7 @@ from ogive.solvers.function.proxy import Proxy
 
 _REACH = 6  # In depths of its poles. Further from its midpoint a unit makes no ripples.
 _AROUND = np.sinh(np.linspace(-1, 1, 13) * np.arcsinh(_REACH))
-_DENSITY = 5  # Points for each unit.
+_DENSITY, _SEARCH_DENSITY = 5, 40  # Points for each unit: to fit it, and to find the error's peaks.
 _ENDS = np.cos(np.linspace(0, np.pi, 65))
 _ACROSS = np.linspace(0, 1, 8, endpoint=False)
 _CLOSER = np.linspace(0, 1, 12)
@@ -46,7 +46,7 @@ class Continuum(Curve):
             """In float32, rounding may move a peak."""
             return (self.errors if self.is_single else self.misses)(network, self._at(u))
 
-        u = np.union1d(self._grid(point, 64 * (network.units + 4)), self.landmarks)
+        u = np.union1d(self._grid(point, _SEARCH_DENSITY * (network.units + 4)), self.landmarks)
         size = sizes(u)
         peaks = peaks_of(size)
         peaks = peaks[size[peaks] >= size.max() / 2]

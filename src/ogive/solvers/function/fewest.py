@@ -21,13 +21,14 @@ _THOROUGH = 200, 1e-5  # Steps and tolerance that take it to the bottom.
 _ALIKE = 1.5  # Of errors within this factor, the smallest network's is kept.
 _SECOND_CHANCE = 4  # A runner-up within this factor of the loss may win once it is evened out.
 _NEAR = 1.5  # Evening out may lower the expected error by this factor.
-_FAR = 300  # An error so many times too large needs two more units at least.
+_FAR = 10_000  # An error so many times too large needs two more units at least.
 _KICK = 0.4  # In log(weight), and half-widths of the midpoint: enough to reach the next valley.
-_FEW_KICKS, _MANY_KICKS = 6, 20  # For a tolerance, and for a size.
+_MOST_KICKS = 20
 _LATE_SHARE, _LEAST_LATE = 0.3, 6  # The pace is judged over this share of the sizes, or so many.
 _PEAK = 1.4  # An even ripple's height, over its RMS.
-_HOPE = 30  # Kicks seldom lower the error by more than this factor.
+_HOPE = 20  # Kicks seldom lower the error by more than this factor.
 _MOST_WORK = 800_000  # A try at removing a unit costs the cube of the size.
+_HANDFUL = 7  # Up to so many units, one line of growth finds a network that is good enough.
 _FEW_UNITS, _MANY_UNITS = 16, 32  # Above each, the search narrows to keep its time.
 _SINGLE_HEIGHTS = 3e6  # In errors: the first limit on heights in float32.
 _ROUNDING_SHARE = 0.7  # The limit falls while rounding takes more than this share of the error.
@@ -70,7 +71,7 @@ def closest(curve: Curve, units: int, tolerance: float = math.inf) -> Trial:
             trials.append(_padded(curve, level(curve, size.beam[0]), units))
     problem, beam, *_ = size
     if units:
-        larger = Search(problem).grow(beam, units + 1, 1, _breadth(units, None)[1])[0]
+        larger = Search(problem).grow(beam, units + 1, 1, _breadth(units, True)[1])[0]
         beam = _rearranged(problem, [*beam, _shrunk(problem, descend(problem, larger, _STEADY))])
     to_beat = _SECOND_CHANCE * beam[0].loss + 1e-300
     best = min((level(curve, each) for each in beam[:2] if each.loss < to_beat), key=_by_error)
@@ -112,11 +113,12 @@ def _growth(curve: Curve, most: int, tolerance: float | None) -> Iterator[_Size]
         if rounding > _ROUNDING_SHARE * max(aim, error / 4):
             thrift *= 0.6
         problem = curve.pose(beam[0].point, units, _height_limit(curve, thrift * aim))
-        width, proposals = _breadth(units, tolerance)
-        starts = Search(problem).extend(
-            [each._replace(height_limit=problem.height_limit) for each in beam], units, proposals
-        )
-        rivals = [descend(problem, each, _GLANCE) for each in (*starts, best_grid(problem, units))]
+        is_brisk = tolerance is not None and units <= _HANDFUL
+        width, proposals = (1, 2) if is_brisk else _breadth(units, tolerance is None)
+        parents = [each._replace(height_limit=problem.height_limit) for each in beam]
+        starts = Search(problem).extend(parents, units, proposals)
+        starts += [] if is_brisk and is_far else [best_grid(problem, units)]
+        rivals = [descend(problem, each, _GLANCE if tolerance else _STEADY) for each in starts]
         beam = unlike([descend(problem, each, _STEADY) for each in unlike(rivals)[:width]])
 
 
@@ -154,8 +156,8 @@ def _one_fewer(
     problem = curve.pose(found.candidate.point, units, found.candidate.height_limit)
     grown = _moved(problem, sizes[units].beam) if units in sizes else []
     best = least([_shrunk(problem, found.candidate), *grown])
-    if units <= _MANY_UNITS and _error(problem, best) < _HOPE * tolerance:
-        best = _kicked(problem, best, _FEW_KICKS, tolerance)
+    if units <= _MANY_UNITS:
+        best = _kicked(problem, best, tolerance)
     return _within(curve, problem, best, tolerance)
 
 
@@ -177,21 +179,23 @@ def _rearranged(problem: Problem, beam: Beam) -> Beam:
     beam = unlike([descend(problem, each, *_THOROUGH) for each in unlike(beam)[:2]])
     units = problem.frame.units(beam[0].point)
     best = Search(problem).rearrange(beam[0], moves=min(6, 2 * units, 100 // units))
-    return unlike([_kicked(problem, best, _MANY_KICKS), *beam])
+    return unlike([_kicked(problem, best, None), *beam])
 
 
-def _kicked(problem: Problem, best: Candidate, kicks: int, enough: float = 0.0) -> Candidate:
-    """Shake all units and descend, until the error is small enough."""
+def _kicked(problem: Problem, best: Candidate, tolerance: float | None) -> Candidate:
+    """Shake all units and descend. The further from a tolerance, the sooner that is given up."""
     units = problem.frame.units(best.point)
-    kicks = min(kicks, 3 * units, 2500 // units**2)
+    most = min(_MOST_KICKS, 3 * units, 2500 // units**2)
     # The seed is fixed, so the same function always gives the same network.
-    for stretch, shift in np.random.default_rng(0).normal(0, _KICK, (kicks, 2, units)):
-        if _error(problem, best) < enough:
+    for done, (stretch, shift) in enumerate(
+        np.random.default_rng(0).normal(0, _KICK, (most, 2, units))
+    ):
+        if tolerance and not tolerance < _error(problem, best) < _HOPE * tolerance / (1 + done):
             break
         weight, midpoint = problem.frame.shapes(best.point)
         shapes = weight * np.exp(stretch), midpoint + 2 * shift / np.maximum(abs(weight), 1)
         start = best._replace(point=problem.frame.point(*shapes))
-        best = least([best, descend(problem, start, _STEADY)])
+        best = least([best, descend(problem, start, _STEADY // 2 if tolerance else _STEADY)])
     return best
 
 
@@ -221,14 +225,14 @@ def _height_limit(curve: Curve, error: float) -> float:
     return max(min(10 / (error + FINEST), 3e13 * error), 10.0)
 
 
-def _breadth(units: int, tolerance: float | None) -> tuple[int, int]:
+def _breadth(units: int, is_sized: bool) -> tuple[int, int]:
     """How many networks to keep at this size, and how many units to try on the best.
 
-    With a tolerance, a slightly lower error seldom saves a unit, so the search is narrow.
+    At a given size every gain counts. Under a tolerance, a slight one seldom saves a unit.
     """
-    if units > _MANY_UNITS:
-        return 1, 1
-    return (1, 2) if tolerance else (3, 4) if units <= _FEW_UNITS else (2, 2)
+    if units <= _FEW_UNITS:
+        return (3, 4) if is_sized else (2, 3)
+    return (2, 2) if units <= _MANY_UNITS else (1, 1)
 
 
 def _error(problem: Problem, candidate: Candidate) -> float:

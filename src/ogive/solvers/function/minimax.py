@@ -12,10 +12,10 @@ from ogive.solvers.single.problem import Problem
 from ogive.solvers.single.refine import PROJECT, Candidate, Effort, scout
 
 _MANY_UNITS = 28  # Beyond this, steps and rounds are cut to keep the time in bounds.
-_MOST_ROUNDS, _ROUND_STEPS = 32, 5
+_MOST_ROUNDS, _ROUND_STEPS = 40, 4
 _EVEN = 0.99  # An error whose lowest peak is this share of its highest is even.
 _LATELY = 3  # The pace is the gain of so many rounds.
-_SETTLED, _PATIENCE = 0.15, 2  # Within the goal, a pace worth going on for. Above it, paces to go.
+_SETTLED, _PATIENCE = 0.25, 2  # Within the goal, a pace worth going on for. Above it, paces to go.
 _SLIGHT = 0.02  # Rounding below this share of the error need not follow the network.
 _LEAST_ENVELOPE, _LEAST_WEIGHT = 0.1, 1e-3  # Floors that let a neglected point win weight back.
 
