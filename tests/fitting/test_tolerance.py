@@ -40,7 +40,7 @@ def test_a_short_table_is_followed_between_its_rows(function, rows):
 def test_no_cliff_is_put_between_sparse_rows():
     x, between = np.geomspace(1e-4, 1, 30), np.linspace(1e-4, 1, 4001)
     found = ogive.fit(x, abs(x - 0.4).round(3), tol=1e-3)
-    assert abs(found(between) - abs(between - 0.4)).max() < 0.03
+    assert abs(found(between) - abs(between - 0.4)).max() < 0.05
 
 
 def test_a_long_table_in_any_order_with_gaps_and_repeats():

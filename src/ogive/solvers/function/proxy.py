@@ -120,30 +120,32 @@ class Proxy:
             if error <= self._enough(halvings) or error == math.inf:
                 break
         # A panel that cannot be split is the last word, so its error must be known in full.
-        enough = (
-            sys.float_info.max
-            if self._is_narrowest(low, high, halvings)
-            else self._enough(halvings)
-        )
+        is_last = self._is_narrowest(low, high, halvings)
+        enough = sys.float_info.max if is_last else self._enough(halvings)
         if error <= enough:
-            x, miss = self._misses(series, low, high, self.target.known(low, high)[0])
-            # Closing in on a 0/0 would find only lost digits.
-            is_whole = np.isfinite(self.target.known(low, high)[1]).all()
-            if is_whole and self._flat < max(error, abs(miss).max()) <= enough:
-                is_kinked = halvings >= _KINK_HALVINGS
-                self._close_in(
-                    series, low, high, self.target.between(low, high, _NODES) if is_kinked else x
-                )
-                miss = self._misses(series, low, high, self.target.known(low, high)[0])[1]
-            is_broken = _is_broken(self.target.known(low, high)[1]).any()
-            error = math.inf if is_broken else max(error, abs(miss).max())
+            error = max(error, self._largest_miss(series, low, high))
+        x, y = self.target.known(low, high)
+        # Closing in on a 0/0 would find only lost digits.
+        if self._flat < error <= enough and np.isfinite(y).all():
+            is_kinked = halvings >= _KINK_HALVINGS
+            start = self.target.between(low, high, _NODES) if is_kinked else x
+            self._close_in(series, low, high, start)
+            error = max(error, self._largest_miss(series, low, high))
         # What may be fatal is followed to its end first: one jump settles the matter.
         rank = -error * 2.0 ** (halvings * self._is_fatal(error))
         return _Panel(rank, low, high, halvings, float(error), series)
 
-    def _misses(self, series: Array, low: float, high: float, x: Array) -> tuple[Array, Array]:
-        """Those x at which the function is finite, and the polynomial's weighted errors there."""
-        y = self.target(x)
+    def _largest_miss(self, series: Array, low: float, high: float) -> float:
+        """Among all that is known of a panel."""
+        x, y = self.target.known(low, high)
+        if _is_broken(y).any():
+            return math.inf
+        return float(abs(self._misses(series, low, high, x, y)[1]).max())
+
+    def _misses(
+        self, series: Array, low: float, high: float, x: Array, y: Array
+    ) -> tuple[Array, Array]:
+        """Those x at which y is finite, and the polynomial's weighted errors there."""
         x, y = x[np.isfinite(y)], y[np.isfinite(y)]
         values = _evaluate(series[None], np.zeros(len(x), np.intp), self._local(x, low, high))
         return x, (values - y) * self.demand.weight(y)
@@ -154,7 +156,8 @@ class Proxy:
         A cusp shows only its foot until a point falls on its very tip.
         """
         while True:
-            x, miss = self._misses(series, low, high, np.unique(x))
+            x = np.unique(x)
+            x, miss = self._misses(series, low, high, x, self.target(x))
             chord = miss[:-2] + (miss[2:] - miss[:-2]) * ((x[1:-1] - x[:-2]) / (x[2:] - x[:-2]))
             bend = abs(miss[1:-1] - chord)
             if len(x) <= _BRACKET or bend.max() <= self._flat:
@@ -246,7 +249,5 @@ def _clenshaw(series: Array, rows: Rows, local: Array, values: Array, later: Arr
     for k in range(series.shape[1] - 1, -1, -1):
         factor = 2.0 if k else 1.0
         for i in range(len(local)):
-            values[i], later[i] = (
-                series[rows[i], k] + factor * local[i] * values[i] - later[i],
-                values[i],
-            )
+            value = series[rows[i], k] + factor * local[i] * values[i] - later[i]
+            values[i], later[i] = value, values[i]

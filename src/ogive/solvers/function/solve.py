@@ -95,11 +95,9 @@ def _search(curve: Curve, goal: float) -> Trial:
 
 def _demand(target: Target, tolerance: Tolerance, units: int | None) -> Demand:
     if units is None and not tolerance.is_given:
-        least = _USUAL_ULPS * float(np.finfo(tolerance.dtype).eps) * target.peak
-        usual = _USUAL_SHARE[tolerance.dtype] * target.range
-        tolerance = tolerance._replace(
-            tol=max(usual, least, float(np.finfo(tolerance.dtype).tiny) * 1e3)
-        )
+        precision = np.finfo(tolerance.dtype)
+        least = _USUAL_ULPS * max(float(precision.eps) * target.peak, 10 * float(precision.tiny))
+        tolerance = tolerance._replace(tol=max(_USUAL_SHARE[tolerance.dtype] * target.range, least))
     return Demand(tolerance, target.peak, units)
 
 
