@@ -43,8 +43,8 @@ class CurvePanel:
         self.top.set_xlabel("")
         self.top.tick_params(labelbottom=False)
         legend_above(self.top)
-        for ax in self.top, self.bottom:
-            ax.ticklabel_format(axis="y", scilimits=(-2, 4))
+        self.top.ticklabel_format(axis="y", scilimits=(-2, 4))
+        self.bottom.yaxis.set_major_formatter("{x:g}")  # There is no room for a common factor.
         self.moving: list[Any] = [self.top, self.bottom]
 
     def show(self, snapshot: int) -> None:
@@ -54,13 +54,14 @@ class CurvePanel:
         for k, line in enumerate(self.units):  # The default solver may start with fewer units.
             line.set_ydata(parts[k] if k < len(parts) else np.nan * values)
         self.top.set_ylim(_view(values, *self.view_of_data))
-        self.bottom.set_ylim(_view(parts, 0.0, 0.0))
+        least = 0.1 * np.ptp(self.view_of_data)  # Dead units must look flat.
+        self.bottom.set_ylim(_view(parts, -least, least))
 
 
 def _view(values: Array, low: float, high: float) -> tuple[float, float]:
     """From `low` to `high`, or as much further as the values need."""
     least, most = values.min(initial=high), values.max(initial=low)
-    margin = 0.05 * (max(most, high) - min(least, low)) or 1.0
+    margin = 0.05 * (max(most, high) - min(least, low))
     return min(low, least - margin), max(high, most + margin)
 
 
