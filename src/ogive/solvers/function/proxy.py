@@ -109,10 +109,8 @@ class Proxy:
         return 0 < self.demand.amount < error
 
     def _is_narrowest(self, low: float, high: float, halvings: int) -> bool:
-        x = np.array([low, high])
-        ends = x, self.target.axis.to_u(x)
-        floats = min((b - a) / math.ulp(max(-a, b)) for a, b in ends)
-        return halvings >= _MOST_HALVINGS or floats < _FEWEST_FLOATS
+        grain = self.target.grain(max(-low, high))
+        return halvings >= _MOST_HALVINGS or high - low < _FEWEST_FLOATS * grain
 
     def _panel(self, low: float, high: float, halvings: int) -> _Panel:
         for degree in _DEGREES[min(halvings, len(_DEGREES) - 1)]:
@@ -191,7 +189,7 @@ class Proxy:
         for _, low, high, *_ in panels:
             start = low + 0.382 * (high - low)
             length = min(1e-5 * float(np.ptp(self.target.domain)), 0.01 * (high - low))
-            end = min(start + max(length, 256 * math.ulp(start)), high)
+            end = min(start + max(length, 256 * self.target.grain(start)), high)
             errors.append(self._interpolate(start, end, 16)[1])
         return sorted(errors)[1]
 

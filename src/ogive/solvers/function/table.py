@@ -45,11 +45,12 @@ class Table(Curve):
         return flaw
 
     @cached_property
+    @np.errstate(all="ignore")
     def places(self) -> Points:
         """The rows, and looser demands between them, where the fewest units would put cliffs."""
         rows = self.rows.at(self.rows.u >= self.frame.samples.span[0])  # Not a dose of zero.
-        gap = np.diff(rows.u)
-        is_wide = gap > _WIDE * gap.sum()
+        gap = np.diff(rows.u) / np.ptp(rows.u)
+        is_wide = gap > _WIDE
         if len(gap) < 2 or not is_wide.any():
             return self.rows
         curves = self.frame.samples.stand_in(rows.u, rows.y)
@@ -63,7 +64,8 @@ class Table(Curve):
         slack = np.maximum(_SAGS * sag, _RISES * abs(np.diff(rows.y)))[is_wide, None]
         weight = self.demand.amount / (self.demand.tolerance.at(y) + slack) / self.frame.scale
         between = np.array([u, y, weight, 0 * y]).reshape(4, -1)
-        places = Points(*np.hstack([self.rows, between]))
+        is_guided = np.isfinite(between).all(axis=0)  # Rows that all but coincide allow no guide.
+        places = Points(*np.hstack([self.rows, between[:, is_guided]]))
         return places.at(np.argsort(places.u, kind="stable"))
 
     def points(self, near: Array, units: int) -> Points:

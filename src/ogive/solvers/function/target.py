@@ -68,6 +68,10 @@ class Target:
         """A few units in the last place of the largest value."""
         return 2e-15 * self.peak
 
+    def grain(self, x: float) -> float:
+        """The least step from x that shows on the axis."""
+        return max(math.ulp(x), x * math.ulp(math.log(x)) if self.axis.scale == "log" else 0.0)
+
     def between(self, low: float, high: float, shares: Array) -> Array:
         """The x that lie these shares of the way from low to high, along the axis."""
         if self.axis.scale == "log":
