@@ -28,6 +28,8 @@ from ogive.tables.values.cells import (
 from ogive.tables.values.notation import rough_values
 from ogive.tables.values.series import FEWEST_POINTS, restarts
 
+_HEADER_ROWS = 3
+
 
 @dataclass(frozen=True)
 class Block:
@@ -68,7 +70,9 @@ def _claim(survey: Survey, seed: int) -> Iterator[Block]:
         growth = Growth(survey, pattern)
         rows = growth.around(seed)
     survey.is_free[rows[0] : rows[-1] + 1] = [False] * (rows[-1] + 1 - rows[0])
-    del rows[count_readings(survey.grid.take(rows).rows, growth.pattern.lead) :]
+    lead, above = growth.pattern.lead, survey.grid.part(max(0, rows[0] - _HEADER_ROWS), rows[0])
+    names = above.column(lead) + above.column(lead + 1)  # A counter may stand before the time.
+    del rows[count_readings(survey.grid.take(rows).rows, lead, names) :]
     kinds = [survey.kinds[row] for row in rows]
     cuts = _cuts(survey.grid.take(rows), kinds, growth.pattern)
     for start, stop in pairwise([0, *cuts, len(rows)]):

@@ -20,13 +20,15 @@ class Meaning(Enum):
     AXIS = r"[xt]\d*(?: \w+)?|[dhs]|(?:cycles?|years?|months?|age|wavelength)\b.*"
     IDENTITY = (
         r"(?:(?:well|sample|subject|patient|animal|plate|run|batch|group|site|capillary|pixel"
-        r"|rep|replicate|reading|point|index|row|scan|channel) ?)?(?:no|nr|number|#)?|\w+ id|\w?id"
+        r"|rep|replicate|reading|point|index|row|scan|channel|standard|tube|vial|obs|observation"
+        r") ?)?(?:no|nr|number|#)?|\w+ id|\w?id"
     )
+    FLAG = r"(?:(?:data|pixel|summary) )?(?:quality|qa|qc|reliability)(?: code)?|(?:\w+ )*flags?"
     NONE = ".*"
 
     @property
     def may_be_x(self) -> bool:
-        return self not in (Meaning.IDENTITY, Meaning.NONE)
+        return self not in (Meaning.IDENTITY, Meaning.FLAG, Meaning.NONE)
 
 
 _PATTERNS = re.compile("|".join(f"(?P<{each.name}>{each.value})" for each in Meaning))

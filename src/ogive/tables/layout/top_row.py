@@ -123,7 +123,7 @@ def _values_in(
     columns = [column for column, cell in cells.items() if is_value(kind_of(cell))]
     last = sample.rows[-2:]
     points = [[cells[at], *(each[at] for each in last if at < len(each))] for at in columns]
-    columns = columns[: count_readings(points, 0)]
+    columns = columns[: count_readings(points, 0, row[:start])]
     return columns, [cells[column] for column in columns]
 
 

@@ -6,7 +6,14 @@ import numpy as np
 
 from ogive.tables.layout.meanings import Meaning
 from ogive.tables.roles.variable import Rank, Variable
-from ogive.tables.values.series import FEWEST_POINTS, Indices, grouped, is_ordered, total_span
+from ogive.tables.values.series import (
+    FEWEST_POINTS,
+    Indices,
+    grouped,
+    is_ordered,
+    is_ordered_within,
+    total_span,
+)
 
 _OVERLAP = 1.2  # Curves share their x if their ranges add up to this multiple of the whole.
 
@@ -45,11 +52,12 @@ def groups_of(keys: Sequence[Variable], rows: int) -> Indices:
 
 
 def runs_anew(x: Variable, key: Variable, group: Indices, divided: Indices) -> bool:
-    """Whether a key divides groups of rows into curves that each cover the same x again."""
-    if total_span(x.values, divided) < _OVERLAP * total_span(x.values, group):
+    """Whether a key divides groups of rows into curves in each of which x starts again."""
+    overlaps = total_span(x.values, divided) >= _OVERLAP * total_span(x.values, group)
+    if not (overlaps or _goes_back(x, key, group, divided)):
         return False
     sizes, repeats = np.bincount(divided), np.bincount(grouped(divided, x.values))
-    if len(repeats) < (FEWEST_POINTS if key.is_numeric else 2) * len(sizes):
+    if len(repeats) < (2 if overlaps and not key.is_numeric else FEWEST_POINTS) * len(sizes):
         return False
     # Names stand in long stretches, or meet each x equally often. Flags and counts do neither.
     is_stacked = np.count_nonzero(np.diff(divided)) < 2 * len(sizes)
@@ -58,5 +66,12 @@ def runs_anew(x: Variable, key: Variable, group: Indices, divided: Indices) -> b
     return bool(is_stacked or is_crossed or (is_even and _is_name(key)))
 
 
+def _goes_back(x: Variable, key: Variable, group: Indices, divided: Indices) -> bool:
+    """Whether x is in order only under each name, as when each drug has its own range of doses."""
+    is_mixed = _is_name(key) and not is_ordered_within(x.values, group)
+    return is_mixed and is_ordered_within(x.values, divided)
+
+
 def _is_name(key: Variable) -> bool:
-    return not key.is_numeric or (key.meaning is not Meaning.NONE and not key.is_held)
+    is_telling = key.meaning.may_be_x or key.meaning is Meaning.IDENTITY
+    return not key.is_numeric or (is_telling and not key.is_held)

@@ -48,7 +48,7 @@ def find_panels(
 
 
 def _after_empty_columns(variables: list[Variable]) -> list[Variable]:
-    is_filled = [bool(each.caption) or each.is_numeric for each in variables]
+    is_filled = [each.is_numeric or bool(each.caption) or any(each.labels) for each in variables]
     return [variables[at] for at in range(1, len(variables)) if is_filled[at] > is_filled[at - 1]]
 
 
@@ -97,9 +97,10 @@ def _resembles(other: Variable, x: Variable) -> bool:
     a, b = present(other.values[:1000]), present(x.values[:1000])
     if min(len(a), len(b)) < FEWEST_POINTS or not is_ordered(a):
         return False
+    is_named_otherwise = x.meaning.may_be_x and other.caption and not other.meaning.may_be_x
     overlap = min(a.max(), b.max()) - max(a.min(), b.min())
     is_like = is_even(a) and is_even(b) and 4 * overlap > max(np.ptp(a), np.ptp(b))
-    return is_like or np.array_equal(a[: len(b)], b[: len(a)])
+    return (is_like and not is_named_otherwise) or np.array_equal(a[: len(b)], b[: len(a)])
 
 
 def _measurements(x: Variable, columns: list[Variable]) -> list[Variable]:
@@ -110,9 +111,13 @@ def _measurements(x: Variable, columns: list[Variable]) -> list[Variable]:
 
 
 def _is_condition(column: Variable, x: Variable) -> bool:
-    """Whether a column is a further clock, a counter, or a temperature that was held or scanned."""
-    if column.holds_times or column.is_identity or column.is_held:
+    """Whether a column is a further clock, a counter, a flag, or a held or scanned temperature."""
+    if column.holds_times or column.is_held:
         return True
+    if column.is_identity:  # After x, `Number` may as well be a count that grows.
+        return column.index < x.index or not column.varies or is_even(np.unique(column.values))
+    if column.meaning is Meaning.FLAG:
+        return not (present(column.values) % 1).any()
     if column.meaning is Meaning.TIME:
         return column.is_designed and not column.is_one_of_several
     if column.meaning is Meaning.TEMPERATURE:

@@ -11,6 +11,7 @@ from ogive.tables.sources.source import Source
 from ogive.tables.values.notation import as_numbers
 from ogive.tables.values.series import (
     Floats,
+    count_distinct,
     has_levels,
     is_designed,
     is_even,
@@ -68,7 +69,16 @@ class Variable:
 
     @cached_property
     def varies(self) -> bool:
-        return varies(self.values)
+        return varies(self.values) or self.has_bad_cells
+
+    @property
+    def has_bad_cells(self) -> bool:
+        """If so it is not passed over for lack of values, so that an error names the cell."""
+        return self.source.read([self.index])[0].fault is not None
+
+    @property
+    def is_constant(self) -> bool:
+        return count_distinct(self.values) < 2 and not self.has_bad_cells
 
     @cached_property
     def has_levels(self) -> bool:
@@ -102,6 +112,10 @@ class Variable:
         stems = [words_of(caption)[:1] for caption in beside]
         is_alike = stems.count(words_of(self.caption)[:1]) > 1 and not self.holds_times
         return is_alike and not is_even(self.values) and not self.has_levels
+
+    @property
+    def names_replicates(self) -> bool:
+        return words_of(self.caption)[:1] in (["rep"], ["replicate"], ["repeat"])
 
     def is_named(self, *meanings: Meaning) -> bool:
         """Whether it has one of these meanings, and values enough to be x."""

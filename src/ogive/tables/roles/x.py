@@ -36,6 +36,7 @@ def find_x(free: list[Variable], texts: list[Variable], has_y: bool) -> Variable
         _refuse_crossed(x, free)
         return _scanned(x, free) or x
     if named:
+        _refuse_timed(named[0], free[0])
         return named[0]
     _refuse_unread(texts, free)
     return _by_place(free, spare)
@@ -56,6 +57,13 @@ def _refuse_crossed(x: Variable, free: list[Variable]) -> None:
         is_dose = other.meaning is Meaning.DOSE and other.has_levels
         if is_dose or (x.has_levels and other.is_designed):
             raise _either(x, other)
+
+
+def _refuse_timed(time: Variable, first: Variable) -> None:
+    """A time may be what was measured, as are the days that seeds take at each temperature."""
+    is_set = first is not time and first.meaning.may_be_x and is_even(first.values)
+    if is_set and time.meaning is Meaning.TIME and not is_even(time.values):
+        raise _either(first, time)
 
 
 def _scanned(time: Variable, free: list[Variable]) -> Variable | None:

@@ -9,6 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from ogive.tables.layout.blocks import Block
+from ogive.tables.layout.meanings import Meaning, meaning_of
 from ogive.tables.sources.rows import Rows, notations_of
 from ogive.tables.sources.source import Values, span, to_values
 from ogive.tables.values.cells import (
@@ -22,8 +23,8 @@ from ogive.tables.values.cells import (
     quoted,
     text_of,
 )
-from ogive.tables.values.notation import Notation, Parsed
-from ogive.tables.values.series import is_merged
+from ogive.tables.values.notation import Notation, Parsed, rough_values
+from ogive.tables.values.series import is_merged, is_ordered
 from ogive.tables.values.times import later_by
 
 _CLOCK_NAME = re.compile(r"time|(?:uhr)?zeit|heure|hora|column ", re.IGNORECASE)
@@ -57,8 +58,9 @@ class Body:
         for column, parsed in self.parse(wanted).items():
             locate = partial(self.locate, column)
             values = to_values(parsed, self._notation(column), self._names[column], locate)
-            is_lead = column == self._block.pattern.lead
-            self._values[column] = _filled_down(values, self._names[column]) if is_lead else values
+            if column == self._block.pattern.lead and self._is_merged(column, values):
+                values = _filled_down(values, self._names[column])
+            self._values[column] = values
         found = {column: self._values[column] for column in columns}
         if joins_clock:
             days, times = found[date], self._values[clock]
@@ -97,6 +99,8 @@ class Body:
 
     def _notation(self, column: int) -> Notation:
         notation = self._written(column)
+        if notation.kind == CLOCK and meaning_of(self._names[column]) is Meaning.CONCENTRATION:
+            return replace(notation, kind=NUMBER)  # A dilution of 1:10 is no time.
         # Read as numbers, dates like 20240131 would jump at each month.
         if _DATE_NAME.search(self._names[column]):
             cells = self._rows.grid.part(0, 1000).column(column)
@@ -104,6 +108,17 @@ class Body:
             if texts and all(map(_COMPACT_DATE.fullmatch, texts)):
                 return replace(notation, kind=DATE)
         return notation
+
+    def _is_merged(self, column: int, values: Values) -> bool:
+        """Whether each value stands for several rows. If each has its own time, those are gaps."""
+        array = values.array
+        if values.fault or not np.isnan(array[1:2]).any() or not is_merged(~np.isnan(array)):
+            return False
+        first = self._rows.grid.part(0, 1000)
+        return meaning_of(self._names[column]).may_be_x or not any(
+            meaning_of(name) is Meaning.TIME and is_ordered(rough_values(first.column(at)), True)
+            for at, name in enumerate(self._names)
+        )
 
     def _refuse_cut_off(self, is_used: bool) -> None:
         *earlier, cells = self._rows.grid.rows[-100:]
@@ -130,9 +145,7 @@ class Body:
 
 def _filled_down(values: Values, name: str) -> Values:
     """Give an x that is written once for several rows to them all."""
-    array = values.array
-    if values.fault or not np.isnan(array[1:2]).any() or not is_merged(filled := ~np.isnan(array)):
-        return values
+    array, filled = values.array, ~np.isnan(values.array)
     notes = filter(None, [values.note, f"{quoted(name)} repeated in the empty cells below it"])
     written = np.flatnonzero(filled)[np.cumsum(filled) - 1]
     return Values(array[written], None, "; ".join(notes), np.arange(len(array)) - written)

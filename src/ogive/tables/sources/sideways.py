@@ -131,7 +131,7 @@ class Sideways:
             return Values(matrix[row])
         place, cell = self._body.locate(self._top.columns[faults[row]], row)
         name = self.header.names[column]
-        return Values(matrix[row], bad_cell(faults[row], place, cell, name, "a finite number"))
+        return Values(matrix[row], bad_cell(faults[row], place, cell, name, Notation()))
 
     @cached_property
     def _matrix(self) -> tuple[Array, dict[int, int]]:

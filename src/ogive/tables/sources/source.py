@@ -1,12 +1,13 @@
 """Where a table's columns come from: rows of cells, the same turned sideways, or arrays."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ogive.tables.values.cells import CLOCK, Cell, quoted
+from ogive.tables.values.cells import CLOCK, NUMBER, UNIT, Cell, kind_of, quoted, text_of
 from ogive.tables.values.notation import Array, Notation, Parsed
 from ogive.tables.values.times import DAY, past_midnight
 
@@ -35,7 +36,7 @@ def to_values(
     if parsed.doubt:
         fault = Fault(parsed.doubt.row, f"{locate(parsed.doubt.row)[0]}: {parsed.doubt}")
     elif parsed.faults:
-        fault = bad_cell(parsed.faults[0], *locate(parsed.faults[0]), name, notation.noun)
+        fault = bad_cell(parsed.faults[0], *locate(parsed.faults[0]), name, notation)
     array = parsed.values
     if notation.kind == CLOCK:
         overnight = past_midnight(array)
@@ -44,9 +45,13 @@ def to_values(
     return Values(array, fault, note)
 
 
-def bad_cell(row: int, place: str, cell: Cell, name: str, noun: str) -> Fault:
-    advice = "correct it, or write NA to leave it out"
-    return Fault(row, f"{place}: {quoted(cell)} in column {quoted(name)} is not {noun}; {advice}")
+def bad_cell(row: int, place: str, cell: Cell, name: str, notation: Notation) -> Fault:
+    cause = f"is not {notation.noun}; correct it, or write NA to leave it out"
+    if UNIT.fullmatch(unit := kind_of(cell)) and UNIT.fullmatch(notation.kind):
+        cause = f"is in {unit} where other cells are in {notation.kind}; write all in one unit"
+    elif notation.kind == NUMBER and re.fullmatch(r"1[:/][\d,]+", text_of(cell)):
+        cause = "is a ratio; write it as one number, such as 100 or 0.01 for 1:100"
+    return Fault(row, f"{place}: {quoted(cell)} in column {quoted(name)} {cause}")
 
 
 class Source(Protocol):

@@ -1,0 +1,114 @@
+"""Small files as people type them, which look like the layouts that the reader treats specially."""
+
+import numpy as np
+import pytest
+
+from ogive.tables.curve_sets import read_curves
+
+RISE = [0.1, 0.2, 0.9, 2.7, 5.2, 6.6, 6.9, 7.0]
+
+
+def text(header, *columns):
+    return "\n".join([header, *(",".join(map(str, row)) for row in zip(*columns, strict=True))])
+
+
+def curves(table):
+    return read_curves(table, None, (), None, None)
+
+
+@pytest.mark.parametrize("name", ["conc", "Ampicillin", "volts", "x"])
+def test_zeros_are_readings_unless_x_is_a_time(read, name):
+    growth = [0.91, 0.93, 0.9, 0.92, 0.88, 0, 0, 0]
+    found = curves(read(text(f"{name},a,b", 2 ** np.arange(8), growth, growth)))
+    assert found.y.tolist() == [growth, growth]
+    rows = [[name, *2 ** np.arange(8)], ["a", *growth], ["b", *growth]]
+    turned = "\n".join(",".join(map(str, row)) for row in rows)
+    assert curves(read(turned, curves_in="rows")).y.tolist() == [growth, growth]
+
+
+def test_a_blank_may_follow_the_standards(read):
+    x, _ = read(text("BSA,abs", [*range(20, 180, 20), 0], [*RISE, 0])).curve().columns
+    assert x.tolist() == [*range(20, 180, 20), 0]
+
+
+@pytest.mark.parametrize("scales", [(0.001, 1), (0.1, 1, 100), (10_000, 1)])
+def test_each_drug_may_have_its_own_range_of_doses(read, scales):
+    names, doses = [*"abc"[: len(scales)]], np.outer(scales, 3 ** np.arange(8)).ravel()
+    table = read(text("drug,dose,response", np.repeat(names, 8), doses, RISE * len(names)))
+    assert curves(table).keys == [("drug", names)]
+
+
+def test_groups_of_doses_are_one_curve(read):
+    groups = np.repeat(["high", "low"], 4)
+    assert len(curves(read(text("group,dose,y", groups, [8, 8, 9, 9, 1, 1, 2, 2], RISE)))) == 1
+
+
+@pytest.mark.parametrize("flag", ["quality", "QA", "SummaryQA", "qc_flag"])
+def test_a_column_called_a_flag_is_named_and_not_fitted(read, flag):
+    found = curves(read(text(f"day,{flag},ndvi", range(8), [3, 0, 0, 1, 0, 2, 0, 0], RISE)))
+    assert found.y.tolist() == [RISE]
+    assert f"not used: 2 '{flag}'" in found.description
+
+
+def test_pixels_and_years_give_one_curve_each(shared_data, read):
+    found = curves(read((shared_data / "batch" / "ndvi_modis_7_pixels.csv").read_text()))
+    assert ([name for name, _ in found.keys], found.y_name) == (["pixel", "year"], "ndvi")
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [("quality", RISE), ("Number", [1, 2, 9, 27, 52, 66, 69, 70]), ("load", range(0, 16, 2))],
+)
+def test_a_measurement_is_not_taken_for_a_flag_a_counter_or_an_x(read, name, values):
+    found = curves(read(text(f"time,a,{name},b", range(8), RISE, values, RISE)))
+    assert found.keys == [("curve", ["a", name, "b"])]
+
+
+def test_results_beside_a_table_are_no_curve(read):
+    labels, results = ["slope", "top"] + [""] * 6, [0.3, 7.1] + [""] * 6
+    table = read(text("time,od,,,", range(8), RISE, [""] * 8, labels, results))
+    assert curves(table).y.tolist() == [RISE]
+
+
+@pytest.mark.parametrize(
+    ("header", "first", "second", "chosen"),
+    [
+        ("Tube,Protein,A595", range(1, 9), 2 ** np.arange(8), ["Protein", "A595"]),
+        ("dose,total,dead", range(8), [20] * 8, ["dose", "dead"]),
+        ("dose,replicate,y", np.repeat(range(4), 2), [1, 2] * 4, ["dose", "y"]),
+        ("rep,dose,signal", np.repeat([1, 2], 4), [0, 1, 2, 3] * 2, ["dose", "signal"]),
+    ],
+)
+def test_one_curve_needs_no_option(read, header, first, second, chosen):
+    selection = read(text(header, first, second, RISE)).curve()
+    assert (selection.names, selection.columns[1].tolist()) == (chosen, RISE)
+
+
+def test_sparse_readings_before_their_times_are_not_repeated(read):
+    sparse = [cell for value in RISE for cell in (value, "")]
+    assert read(text("od,time", sparse, range(16))).curve().gaps == 8
+
+
+def test_a_time_that_was_measured_is_not_silently_x(read):
+    with pytest.raises(ValueError, match="--x temp or --x days"):
+        read(text("temp,days", range(10, 34, 3), [40, 38, 33, 25, 16, 11, 9, 8])).curve()
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "cause"),
+    [
+        ("dose", ["1 nM", "10 nM", "100 nM", "1 µM"], "'1 µM' .* other cells are in nM; write all"),
+        ("time", ["5 min", "15 min", "30 min", "1 h"], "is in h where other cells are in min"),
+        ("Dilution", ["1:10", "1:20", "1:30", "1:40"], "'1:10' .* is a ratio"),
+        ("Dilution", ["1:100", "1:200", "1:400", "1:800"], "'1:100' .* is a ratio"),
+    ],
+)
+def test_mixed_units_and_ratios_are_named_as_the_cause(read, name, cells, cause):
+    with pytest.raises(ValueError, match=cause):
+        curves(read(text(f"{name},a,b", cells, RISE[:4], RISE[4:])))
+
+
+@pytest.mark.parametrize("name", ["x", "time"])
+def test_a_list_of_values_may_end_in_zeros(read, name):
+    values = [1, 2, 3, 4, 0, 0, 0]
+    assert read(text(name, values)).select().columns[0].tolist() == values
