@@ -1,8 +1,12 @@
 """Small files as people type them, which look like the layouts that the reader treats specially."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
+from click.testing import CliRunner
 
+from ogive.cli import main
 from ogive.tables.curve_sets import read_curves
 
 RISE = [0.1, 0.2, 0.9, 2.7, 5.2, 6.6, 6.9, 7.0]
@@ -112,3 +116,23 @@ def test_mixed_units_and_ratios_are_named_as_the_cause(read, name, cells, cause)
 def test_a_list_of_values_may_end_in_zeros(read, name):
     values = [1, 2, 3, 4, 0, 0, 0]
     assert read(text(name, values)).select().columns[0].tolist() == values
+
+
+def test_names_that_are_merged_down_group_the_rows_of_a_command(tmp_path):
+    data, unknowns, model = (str(tmp_path / name) for name in ("data.csv", "u.csv", "m.json"))
+    names = [cell for name in ("wt", "mutant") for cell in [name] + [""] * 7]
+    Path(data).write_text(text("strain,time,od", names, [*range(8)] * 2, RISE * 2))
+    Path(unknowns).write_text(text("sample,od", ["a", "", "b", ""], [2, 3, 5, 6]))
+
+    def run(*arguments):
+        result = CliRunner().invoke(main, arguments)
+        assert result.exit_code == 0, result.output
+        return result.stdout
+
+    merged = run("fit", data, "--by", "strain", "--units", "1")
+    full = np.repeat(["wt", "mutant"], 8)
+    Path(data).write_text(text("strain,time,od", full, [*range(8)] * 2, RISE * 2))
+    assert merged == run("fit", data, "--by", "strain", "--units", "1")
+    run("fit", data, "--x", "time", "--y", "od", "--units", "1", "--save", model)
+    rows = run("invert", model, unknowns, "--by", "sample").splitlines()[1:]
+    assert [row.split(",")[:3] for row in rows] == [['"a"', "2.5", "2"], ['"b"', "5.5", "2"]]

@@ -126,7 +126,9 @@ def command(
     if by:
         from ogive.cli.fit_groups import report_groups
 
-        labels = zip(*(table.labels(column, selection) for column in by), strict=True)
+        labels = zip(
+            *(table.labels(column, selection, as_names=True) for column in by), strict=True
+        )
         groups = [", ".join(each) for each in labels] * replicates
         common.note(f"{table.origin}: {selection.describe()}")
         with naming(table.origin):

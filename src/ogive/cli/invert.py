@@ -106,7 +106,8 @@ def _unknowns(
         number for number in range(1, len(table.names) + 1) if number not in selection.numbers
     ]
     labels = [
-        (table.names[number - 1], table.labels(number, selection)) for number in naming or others
+        (table.names[number - 1], table.labels(number, selection, as_names=bool(by)))
+        for number in naming or others
     ]
     values = np.column_stack(selection.columns)
     unknown = first = np.arange(len(values))

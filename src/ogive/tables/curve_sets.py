@@ -159,6 +159,8 @@ def _names_of_curves(header: Header, columns: list[int], pools: bool) -> tuple[K
     first = rows[0] if header.titles else header.apart(columns)
     rows[0] = [name or header.names[at] for at, name in zip(columns, first, strict=True)]
     names = [*zip(*rows, strict=True)]
+    if len(set(names)) == len(names):
+        return [*zip(titles, rows, strict=True)], [*range(len(names))]
     sizes = [len([*same]) for _, same in groupby(names)] if pools else [1] * len(names)
     if len(set(names)) < len(sizes):
         titles, rows = [*titles, "column"], [*rows, [str(column + 1) for column in columns]]

@@ -4,11 +4,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import groupby
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ogive.tables.layout.header import Header, spelling, without_unit
+from ogive.tables.layout.header import Header, described, spelling, without_unit
 from ogive.tables.roles.keys import find_keys, groups_of
 from ogive.tables.roles.panels import Panel, find_panels
 from ogive.tables.roles.variable import Variable
@@ -37,22 +38,22 @@ class Selection:
     @property
     def gaps(self) -> int:
         """The count of cells without a value."""
-        return sum(int(np.isnan(column).sum()) for column in self.columns)
+        if len(self.columns) <= len(self.lines):
+            return sum(int(np.isnan(column).sum()) for column in self.columns)
+        alike = groupby(self.columns, key=lambda column: column.dtype)  # Many short ones go as one.
+        return sum(int(np.isnan(np.concatenate([*columns])).sum()) for _, columns in alike)
 
     def describe(self) -> str:
         """One line that says which columns and lines were used, and what was left out."""
-        columns = [
-            str(number) if name == f"column {number}" else f"{number} {quoted(name)}"
-            for number, name in zip(self.numbers, self.names, strict=True)
-        ]
+        columns, gaps = [*zip(self.numbers, self.names, strict=True)], self.gaps
         if self.word == "column":  # The file has its curves in rows.
             noun, size = "series", counted(len(self.lines), "point")
         else:
             noun, size = "column" + "s" * (len(columns) > 1), counted(len(self.lines), "row")
         parts = [
-            f"{noun} {abridged(columns)}",
+            f"{noun} {abridged(columns, lambda each: described(*each))}",
             f"{span(self.word, self.lines)} ({size})",
-            counted(self.gaps, "gap") if self.gaps else "no gaps",
+            counted(gaps, "gap") if gaps else "no gaps",
         ]
         if skipped := int(self.lines[-1] - self.lines[0]) + 1 - len(self.lines):
             parts.append(f"{counted(skipped, self.word)} without data skipped")
@@ -93,14 +94,14 @@ class Table:
                 raise ValueError(f"column {quoted(self.names[indices[0]])} has no numbers")
             closing = self.source.close(rows)
         used = {*indices, *(each.index for each in also_used)}
-        unused = [self.header.describe(n - 1) for n in self.numeric if n - 1 not in used]
+        unused = abridged([n - 1 for n in self.numeric if n - 1 not in used], self.header.describe)
         notes = [*dict.fromkeys(values.note for values in found if values.note)]
         return Selection(
             [values.array[:rows] for values in found],
             [self.names[index] for index in indices],
             [index + 1 for index in indices],
             self.source.lines[:rows],
-            self.notes + closing + notes + [f"not used: {abridged(unused)}"] * bool(unused),
+            self.notes + closing + notes + [f"not used: {unused}"] * bool(unused),
             self.source.word,
         )
 
@@ -193,15 +194,18 @@ class Table:
         with naming(self.origin):
             return self._index(column) + 1
 
-    def labels(self, column: Column, selection: Selection) -> list[str]:
-        """The text of a column in the rows of a selection."""
+    def labels(self, column: Column, selection: Selection, as_names: bool = False) -> list[str]:
+        """The text of a column in the rows of a selection. Names hold for rows merged with them."""
         with naming(self.origin):
-            labels = self.source.labels(self._index(column))
+            index = self._index(column)
+            labels = self.variables[index].labels if as_names else self.source.labels(index)
         return [labels[row] for row in np.searchsorted(self.source.lines, selection.lines).tolist()]
 
     def _index(self, column: Column) -> int:
         if not isinstance(column, str | int | np.integer):
             raise TypeError(f"a column is a name or a number from 1, not {column!r}")
+        if isinstance(column, int) and 1 <= column <= len(self.names):
+            return column - 1
         text = str(column).strip()
         if text.isdecimal() and 1 <= int(text) <= len(self.names):
             return int(text) - 1

@@ -11,7 +11,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from ogive.tables.layout.blocks import Block
-from ogive.tables.layout.meanings import Meaning, meaning_of
+from ogive.tables.layout.meanings import Meaning, meaning_of, meanings_of
 from ogive.tables.layout.patterns import Pattern
 from ogive.tables.values.cells import (
     TEXT,
@@ -56,12 +56,15 @@ class Header:
         """What each column holds."""
         return [next(filter(None, column), "") for column in zip(*self.rows, strict=True)]
 
+    @cached_property
+    def meanings(self) -> list[Meaning]:
+        return meanings_of(self.captions)
+
     def meaning(self, column: int) -> Meaning:
-        return meaning_of(self.captions[column])
+        return self.meanings[column]
 
     def describe(self, column: int) -> str:
-        name, number = self.names[column], column + 1
-        return str(number) if name == f"column {number}" else f"{number} {quoted(name)}"
+        return described(column + 1, self.names[column])
 
     def option(self, column: int) -> str:
         """What to type for a column."""
@@ -80,6 +83,10 @@ class Header:
             if len(set(joined)) > len(set(names)):
                 names = joined
         return names
+
+
+def described(number: int, name: str) -> str:
+    return str(number) if name == f"column {number}" else f"{number} {quoted(name)}"
 
 
 def _is_grouping(names: list[str]) -> bool:

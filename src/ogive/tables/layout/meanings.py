@@ -4,6 +4,8 @@ import re
 from enum import Enum
 from functools import lru_cache
 
+from ogive.tables.values.cells import masked
+
 _QUALIFIER = "elapsed|rel|relative|run|total|test|sampling|incubation|exposure|local|utc|date|log"
 
 
@@ -40,6 +42,11 @@ _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+\d*(?![a-z])|\d+|[#°]|[^\W_]+")
 def meaning_of(name: str) -> Meaning:
     match = _PATTERNS.fullmatch(words := " ".join(words_of(name)))
     return Meaning[match.lastgroup] if words and match and match.lastgroup else Meaning.NONE
+
+
+def meanings_of(names: list[str]) -> list[Meaning]:
+    """Names that differ only in their digits are looked at once."""
+    return [*map(meaning_of, masked("\0".join(names)).split("\0"))][: len(names)]
 
 
 def words_of(name: str) -> list[str]:

@@ -86,7 +86,7 @@ def _repeats(x: Variable, columns: list[Variable], parted: list[Variable]) -> li
 
 def _is_named_alike(other: Variable, x: Variable) -> bool:
     """As `Time` is like `Time`, `Time 2` like `Time 1`, and `red time` like `blue time`."""
-    if not x.meaning.may_be_x or other.meaning is not x.meaning:
+    if other.meaning is not x.meaning or not x.meaning.may_be_x:
         return other.caption == x.caption != ""
     a, b = words_of(other.caption), words_of(x.caption)
     return a[0].rstrip("0123456789") == b[0].rstrip("0123456789") or a[-1] == b[-1]
@@ -112,8 +112,8 @@ def _measurements(x: Variable, columns: list[Variable]) -> list[Variable]:
 
 def _is_condition(column: Variable, x: Variable) -> bool:
     """Whether a column is a further clock, a counter, a flag, or a held or scanned temperature."""
-    if column.holds_times or column.is_held:
-        return True
+    if column.holds_times or column.meaning is Meaning.NONE:
+        return column.holds_times
     if column.is_identity:  # After x, `Number` may as well be a count that grows.
         return column.index < x.index or not column.varies or is_even(np.unique(column.values))
     if column.meaning is Meaning.FLAG:
@@ -121,7 +121,7 @@ def _is_condition(column: Variable, x: Variable) -> bool:
     if column.meaning is Meaning.TIME:
         return column.is_designed and not column.is_one_of_several
     if column.meaning is Meaning.TEMPERATURE:
-        return column.correlation(x) > IN_STEP
+        return column.is_held or column.correlation(x) > IN_STEP
     return (
         column.meaning is Meaning.AXIS
         and is_even(np.unique(column.values))

@@ -25,7 +25,7 @@ _HELD = 1.5  # degrees within which half the readings lie, if a temperature is h
 _SAMPLE = 10_000
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Variable:
     """Its cells are read only if its name leaves a question open."""
 
@@ -46,9 +46,9 @@ class Variable:
     def option(self) -> str:
         return self.header.option(self.index)
 
-    @cached_property
+    @property
     def meaning(self) -> Meaning:
-        return self.header.meaning(self.index)
+        return self.header.meanings[self.index]
 
     @cached_property
     def values(self) -> Floats:
@@ -90,14 +90,14 @@ class Variable:
     def is_designed(self) -> bool:
         return is_designed(present(self.values))
 
-    @cached_property
+    @property
     def is_identity(self) -> bool:
         """Whether it numbers the rows, or the wells or subjects."""
         if self.meaning is not Meaning.IDENTITY:
             return False
         return not (present(self.values) % 1).any() and self.is_designed
 
-    @cached_property
+    @property
     def is_held(self) -> bool:
         """Whether it is a temperature that was kept steady."""
         if self.meaning is not Meaning.TEMPERATURE:

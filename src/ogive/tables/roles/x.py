@@ -24,7 +24,8 @@ _DOSES = Meaning.DOSE, Meaning.CONCENTRATION
 
 def find_x(free: list[Variable], texts: list[Variable], has_y: bool) -> Variable:
     """One of the `free` columns, which hold numbers. If two are plausible, an error names both."""
-    if exact := [each for each in free if spelling(each.caption) == "x"]:
+    ending = (each for each in free if each.caption.endswith(("x", "X")))
+    if exact := [each for each in ending if spelling(each.caption) == "x"]:
         return exact[0]
     spare = len(free) - 2 + has_y  # columns besides one x and one y
     named = [each for each in free if each.is_named(Meaning.TIME, Meaning.DOSE)]

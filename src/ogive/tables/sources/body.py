@@ -50,6 +50,7 @@ class Body:
         self._is_spaced = (given.delimiter or "").startswith(" ")
         self._written = notations_of(rows.grid, block, given)
         self._values: dict[int, Values] = {}
+        self._labels: dict[int, list[str]] = {}
 
     def read(self, columns: Sequence[int]) -> list[Values]:
         date, clock = self.date_and_clock or (-1, -1)
@@ -72,13 +73,18 @@ class Body:
     def parse(self, columns: Sequence[int]) -> dict[int, Parsed]:
         return self._rows.parse({column: self._notation(column) for column in columns})
 
+    def cells(self, columns: Sequence[int]) -> dict[int, list[Cell]]:
+        return self._rows.cells(columns) if columns else {}
+
     def locate(self, column: int, row: int) -> tuple[str, Cell]:
         return f"{self.word} {self.lines[row]}", self._rows.cells([column])[column][row]
 
     def labels(self, column: int) -> list[str]:
-        cells = self._rows.cells([column])[column]
-        texts = {cell: text_of(cell).strip('"') for cell in set(cells)}
-        return [*map(texts.__getitem__, cells)]
+        if column not in self._labels:
+            cells = self._rows.cells([column])[column]
+            texts = {cell: text_of(cell).strip('"') for cell in dict.fromkeys(cells)}
+            self._labels[column] = [*map(texts.__getitem__, cells)]
+        return self._labels[column]
 
     def close(self, rows: int) -> list[str]:
         self._refuse_cut_off(rows == len(self.lines))

@@ -24,7 +24,7 @@ from ogive.tables.values.cells import (
     text_of,
     usual_kind,
 )
-from ogive.tables.values.notation import Array, Notation, as_numbers
+from ogive.tables.values.notation import Notation, as_numbers
 from ogive.tables.values.series import unmerged
 
 
@@ -79,7 +79,7 @@ class Sideways:
 
     def read(self, columns: Sequence[int]) -> list[Values]:
         count = len(self._upper)
-        return [self._above(at) if at < count else self._curve(at) for at in columns]
+        return [self._above(at) if at < count else self._curves[at - count] for at in columns]
 
     def labels(self, column: int) -> list[str]:
         if column < len(self._upper):
@@ -124,18 +124,9 @@ class Sideways:
         name = self.header.names[column]
         return to_values(notation.parse(cells), notation, name, lambda at: (place, cells[at]))
 
-    def _curve(self, column: int) -> Values:
-        matrix, faults = self._matrix
-        row = int(self._rows[column - len(self._upper)])
-        if row not in faults:
-            return Values(matrix[row])
-        place, cell = self._body.locate(self._top.columns[faults[row]], row)
-        name = self.header.names[column]
-        return Values(matrix[row], bad_cell(faults[row], place, cell, name, Notation()))
-
     @cached_property
-    def _matrix(self) -> tuple[Array, dict[int, int]]:
-        """The values in the rows of data, and for each row with a bad cell the first such."""
+    def _curves(self) -> list[Values]:
+        """The values in each row of data, with the first bad cell if it has one."""
         found = self._body.parse(self._top.columns)
         columns = [found[column] for column in self._top.columns]
         for parsed in columns:
@@ -143,4 +134,12 @@ class Sideways:
                 place = f"{self._body.word} {self._body.lines[parsed.doubt.row]}"
                 raise ValueError(f"{place}: {parsed.doubt}")
         faults = {row: at for at in reversed(range(len(columns))) for row in columns[at].faults}
-        return np.column_stack([as_numbers(parsed.values) for parsed in columns]), faults
+        matrix = np.column_stack([as_numbers(parsed.values) for parsed in columns])
+        curves = [*map(Values, matrix[self._rows])]
+        cells = self._body.cells([self._top.columns[at] for at in set(faults.values())])
+        for curve in np.flatnonzero(np.isin(self._rows, [*faults])).tolist():
+            row, name = int(self._rows[curve]), self.header.names[len(self._upper) + curve]
+            place, at = f"{self._body.word} {self._body.lines[row]}", faults[row]
+            fault = bad_cell(at, place, cells[self._top.columns[at]][row], name, Notation())
+            curves[curve] = curves[curve]._replace(fault=fault)
+        return curves

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -79,7 +79,7 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
-def abridged(items: Sequence[str]) -> str:
+def abridged(items: Sequence[Any], show: Callable[[Any], str] = str) -> str:
     if len(items) > _LISTED:
-        items = [*items[:3], f"{len(items) - 4:,} more", items[-1]]
-    return ", ".join(items)
+        return ", ".join([*map(show, items[:3]), f"{len(items) - 4:,} more", show(items[-1])])
+    return ", ".join(map(show, items))
