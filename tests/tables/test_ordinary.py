@@ -78,7 +78,7 @@ def test_results_beside_a_table_are_no_curve(read):
     ("header", "first", "second", "chosen"),
     [
         ("Tube,Protein,A595", range(1, 9), 2 ** np.arange(8), ["Protein", "A595"]),
-        ("dose,total,dead", range(8), [20] * 8, ["dose", "dead"]),
+        ("dose,plate,dead", range(8), [2] * 8, ["dose", "dead"]),
         ("dose,replicate,y", np.repeat(range(4), 2), [1, 2] * 4, ["dose", "y"]),
         ("rep,dose,signal", np.repeat([1, 2], 4), [0, 1, 2, 3] * 2, ["dose", "signal"]),
     ],

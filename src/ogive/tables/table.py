@@ -178,8 +178,7 @@ class Table:
         if ys and others:
             raise ValueError("those columns each have their own x; fit them with `ogive batch`")
         keys = [] if ys or len(xs) > 1 else self.keys(panel, taken)
-        measured = [each for each in panel.ys if each not in keys]
-        y = next((each for each in measured if not each.is_constant), measured[0])
+        y = next(each for each in panel.ys if each not in keys)
         if not (xs or all(key.names_replicates for key in keys)):
             count = groups_of(keys, len(self.source.lines)).max() + 1
             names = " and ".join(quoted(key.name) for key in keys)

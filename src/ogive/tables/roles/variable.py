@@ -11,7 +11,6 @@ from ogive.tables.sources.source import Source
 from ogive.tables.values.notation import as_numbers
 from ogive.tables.values.series import (
     Floats,
-    count_distinct,
     has_levels,
     is_designed,
     is_even,
@@ -69,16 +68,8 @@ class Variable:
 
     @cached_property
     def varies(self) -> bool:
-        return varies(self.values) or self.has_bad_cells
-
-    @property
-    def has_bad_cells(self) -> bool:
-        """If so it is not passed over for lack of values, so that an error names the cell."""
-        return self.source.read([self.index])[0].fault is not None
-
-    @property
-    def is_constant(self) -> bool:
-        return count_distinct(self.values) < 2 and not self.has_bad_cells
+        """A column with bad cells is not passed over for lack of values: an error names them."""
+        return varies(self.values) or self.source.read([self.index])[0].fault is not None
 
     @cached_property
     def has_levels(self) -> bool:
