@@ -106,4 +106,4 @@ def stderr_in_x(network: SigmoidSum, errors: Errors | Uncertainty) -> StandardEr
 @np.errstate(all="ignore")
 def error_from_log(error: Array, x: Array) -> Array:
     """The standard error of x, given that of log(x)."""
-    return np.where(np.isinf(error), np.inf, error * x)
+    return np.where(np.isinf(error) | (error == 0), error, error * x)

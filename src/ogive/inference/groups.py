@@ -72,12 +72,13 @@ class JointEvidence:
     def band_covariance(self) -> Covariance:
         return self._with_prior(self.scores, 1.0)
 
+    @np.errstate(all="ignore")
     def inflation(self, entries: Any) -> float:
         """The variance of these entries under the noise found, over the textbook's."""
         if self.scores is self.gram or not entries.any():
             return 1.0
         ratios = self.band_covariance.variances / self._with_prior(self.gram, 1.0).variances
-        return float(ratios[:, entries].mean())
+        return float(np.where(ratios > 0, ratios, 1.0)[:, entries].mean())
 
     @np.errstate(all="ignore")
     def assess(

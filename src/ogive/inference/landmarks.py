@@ -170,7 +170,7 @@ def _summit(
 def _solve(curve: Array, grid: Array, order: int, level: float, i: int) -> float:
     """Where a derivative reaches a level between point i and the next, by Newton's method."""
     low, high, at_low = grid[_U, i], grid[_U, i + 1], grid[order, i] - level
-    u = low + (high - low) * (at_low / (grid[order, i] - grid[order, i + 1]))
+    u = low + (high - low) * (at_low / (grid[order, i] - grid[order, i + 1])) if at_low else low
     settled = _SETTLED * (high - low)
     for _ in range(64):
         found = _derivatives(curve, spread(u))

@@ -108,6 +108,8 @@ class JointResult:
                 f"the other fit must be the simpler, but has {other.spent} parameters and this one "
                 f"{joint.spent}: call test on the fit that shares less"
             )
+        if not np.isfinite(self._evidence.variance):
+            raise ValueError("no point is left over to show the noise, so there is no test")
         if joint.noise.follows_fit:
             other = copy.copy(other)
             other.weigh(ONE_CURVE, joint.weights)

@@ -117,6 +117,7 @@ class Joint:
                 break
             self.points = self._descended(np.where(is_better[:, None], rivals, self.points))
         self._has_fit = True
+        self._require_finite()
         return rows
 
     def polish(self, rows: Rows) -> None:
@@ -124,6 +125,7 @@ class Joint:
 
     def refine(self, rows: Rows, is_final: bool) -> float:
         before, self.points = self._total(self.points), self._descended(self.points)
+        self._require_finite()
         return abs(before - self._total(self.points))
 
     def residuals(self, rows: Rows = ONE_CURVE) -> Residuals:
@@ -155,6 +157,12 @@ class Joint:
             [np.where(given.signs(self.units)[1], lower, lower.clip(0)), upper]
         )
         return Constraints(limits, given.linear, given.direction, self.units)
+
+    def _require_finite(self) -> None:
+        if not np.isfinite(self._total(self.points)):
+            raise ValueError(
+                "no finite curve fits every group: check the limits, and the scales of x and y"
+            )
 
     def _searched(self, point: Array) -> Array:
         """Each group's best curve with the shared entries of this point."""
