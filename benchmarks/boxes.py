@@ -1,13 +1,15 @@
 """Functions of several inputs to a tolerance, beside tensor Chebyshev interpolation."""
 
+import itertools
 import math
 
 import numpy as np
 from numpy.polynomial import chebyshev
+from scipy.interpolate import BarycentricInterpolator
 
 import ogive
 from benchmarks.measure import duration, one_core, print_table, timed
-from benchmarks.simulators import FURTHER, HELD_OUT, LISTED, fluid_density, unit
+from benchmarks.simulators import FURTHER, LISTED, fluid_density, unit
 
 SHARE = 1e-4
 FUNCTIONS = {
@@ -17,7 +19,6 @@ FUNCTIONS = {
     "sin πab + c/(1 + d²)": (lambda a, b, c, d: np.sin(np.pi * a * b) + c / (1 + d**2), unit(4)),
     "Friedman 1": LISTED["Friedman 1"],
     "OTL circuit": LISTED["OTL circuit"],
-    "corner peak": HELD_OUT["corner peak"],
 }
 
 
@@ -44,15 +45,22 @@ def evaluate(coefficients, box, x):
 def least_grid(function, box, x, y, tol):
     """The peer is told the true error, and pays only for its last grid."""
 
-    def errors(sizes):
-        return abs(evaluate(interpolate(function, box, sizes), box, x) - y)
+    def least_nodes(column):
+        for size in itertools.count(2):
+            nodes = np.interp(chebyshev.chebpts1(size), [-1, 1], box[column])
+            lines = (np.where(np.arange(len(box)) == column, node, x) for node in nodes)
+            basis = BarycentricInterpolator(nodes, np.eye(size))(x[:, column])
+            if (
+                abs(np.vecdot(basis.T, [function(*each.T) for each in lines], axis=0) - y).max()
+                <= tol
+            ):
+                return size
 
-    sizes = np.full(len(box), 2)
-    while errors(sizes).max() > tol:
-        # Symmetry may make one more node useless, so each input is tried with two.
-        steps = np.eye(len(box), dtype=int)
-        sizes = sizes + min(steps, key=lambda step: np.linalg.norm(errors(sizes + 2 * step)))
-    return sizes
+    sizes = np.array([least_nodes(column) for column in range(len(box))])
+    for column in itertools.cycle(range(len(box))):
+        if abs(evaluate(interpolate(function, box, sizes), box, x) - y).max() <= tol:
+            return sizes
+        sizes[column] += 1
 
 
 def row(name, function, box):

@@ -68,6 +68,8 @@ class Process(GaussianProcessRegressor):
         trials = [tuned(start, self.pilot_rows) for start in starts]
         best = max(trials, key=lambda trial: trial.log_marginal_likelihood_value_)
         if len(y) > self.pilot_rows:
+            noise = best.kernel_.k2  # With more rows, too little of it fails in rounding.
+            noise.noise_level = max(noise.noise_level, 1e-5)
             best = tuned(best.kernel_, MOST_TUNING_ROWS)
         self.kernel, self.optimizer = best.kernel_, None
         return super().fit(X, y)
