@@ -45,22 +45,18 @@ def evaluate(coefficients, box, x):
 def least_grid(function, box, x, y, tol):
     """The peer is told the true error, and pays only for its last grid."""
 
-    def least_nodes(column):
-        for size in itertools.count(2):
-            nodes = np.interp(chebyshev.chebpts1(size), [-1, 1], box[column])
-            lines = (np.where(np.arange(len(box)) == column, node, x) for node in nodes)
-            basis = BarycentricInterpolator(nodes, np.eye(size))(x[:, column])
-            if (
-                abs(np.vecdot(basis.T, [function(*each.T) for each in lines], axis=0) - y).max()
-                <= tol
-            ):
-                return size
+    def error_along(column, size):
+        """If the other inputs cost nothing."""
+        nodes = np.interp(chebyshev.chebpts1(size), [-1, 1], box[column])
+        lines = [function(*np.where(np.arange(len(box)) == column, node, x).T) for node in nodes]
+        basis = BarycentricInterpolator(nodes, np.eye(size))(x[:, column])
+        return abs(np.vecdot(basis.T, lines, axis=0) - y).max()
 
-    sizes = np.array([least_nodes(column) for column in range(len(box))])
-    for column in itertools.cycle(range(len(box))):
-        if abs(evaluate(interpolate(function, box, sizes), box, x) - y).max() <= tol:
-            return sizes
-        sizes[column] += 1
+    columns, turns = range(len(box)), itertools.cycle(range(len(box)))
+    sizes = [next(n for n in itertools.count(2) if error_along(j, n) <= tol) for j in columns]
+    while abs(evaluate(interpolate(function, box, sizes), box, x) - y).max() > tol:
+        sizes[next(turns)] += 1
+    return sizes
 
 
 def row(name, function, box):
