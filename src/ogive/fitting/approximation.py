@@ -125,7 +125,7 @@ class Approximation(Fit):
     def warned(self, reason: str) -> Self:
         """Say why the tolerance is out of reach."""
         caveat = Caveat(Concern.OUT_OF_REACH, text=reason[0].upper() + reason[1:])
-        self._assessment = self.assessment._replace(verdict=Verdict((caveat,), True))
+        self.assessment.verdict = Verdict((caveat,), True)
         return self
 
 

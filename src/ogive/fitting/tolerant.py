@@ -44,7 +44,9 @@ def fit_within(task: Task, tolerance: Tolerance) -> Fit:
 
 def _assess_as_a_whole(solution: Solution) -> Assessment:
     """The units were chosen for a formula's sake, so there is nothing to say of any one."""
-    return assess(solution)._replace(verdict=Verdict((), is_approximation=True))
+    found = assess(solution)
+    found.verdict = Verdict((), is_approximation=True)
+    return found
 
 
 def _assess_unbounded(solution: Solution) -> Assessment:
@@ -55,4 +57,5 @@ def _assess_unbounded(solution: Solution) -> Assessment:
         for each in found.verdict.caveats
         if each.code != Concern.AT_BOUND or each.names != ("height",)
     )
-    return found._replace(verdict=found.verdict._replace(caveats=caveats))
+    found.verdict = found.verdict._replace(caveats=caveats)
+    return found

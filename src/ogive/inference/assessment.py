@@ -39,9 +39,6 @@ class Assessment:
     def errors(self) -> Errors | Uncertainty:
         return self.uncertainty
 
-    def _replace(self, verdict: Verdict) -> "Assessment":
-        return Assessment(self.uncertainty, verdict)
-
 
 def evidence_of(block: Block, fits: Candidates, is_size_chosen: bool) -> Evidence:
     """For fits that the lanes have found."""
