@@ -47,6 +47,9 @@ class Run:
     def steps(self, names, points=None):
         return {name: self.step(points) for name in names}
 
+    def counts_of_light(self, names):
+        return {name: [round(5000 * each) for each in y] for name, y in self.steps(names).items()}
+
     def held(self):
         return [round(37 + self.rng.gauss(0, 0.1), 1) for _ in range(self.points)]
 
@@ -139,9 +142,8 @@ def results_right_below(run):
 
 @layout
 def stacked_readings(run):
-    first, second = run.steps(run.wells), run.steps(run.wells)
-    rows = []
-    gap, titled = run.pick([], [[]], [[], []]), run.pick(True, False)
+    gap, titled, rows = run.pick([], [[]], [[], []]), run.pick(True, False), []
+    first, second = run.steps(run.wells), (run.steps if titled else run.counts_of_light)(run.wells)
     for title, ys in run.rng.sample([("OD600", first), ("GFP", second)], 2):
         rows += [[title]] * titled + [["Time", *ys], *down(run.seconds, *ys.values()), *gap]
     return Layout(run.sheet(rows), over(run.seconds, second), asks=True)
@@ -157,10 +159,62 @@ def sections_under_one_header(run):
 
 
 @layout
-def runs_parted_by_empty_lines(run):
-    first, second = run.step(), run.step()
-    rows = [["t", "v"], *down(run.seconds, first), [], *down(run.seconds, second)]
-    return Layout([rows], {"v": (run.seconds, second)}, asks=True)
+def replicates_parted_by_empty_lines(run):
+    blocks, rows = [run.steps(["a", "b"], 8) for _ in range(3)], []
+    header = [["dose", "a", "b"], *[["µM", "AU", "AU"]] * run.pick(0, 1)]
+    between = run.pick([[]], [[], []], [[], *header], header)
+    for ys in blocks:
+        rows += (between if rows else header) + down(run.doses, *ys.values())
+    curves = {name: [y for ys in blocks for y in ys[name]] for name in "ab"}
+    return Layout(run.sheet(rows), over(run.doses * 3, curves))
+
+
+@layout
+def a_header_above_each_curve_of_a_long_table(run):
+    ys, rows = run.steps(["Aspirin", "Placebo", "Taxol"], 8), []
+    for name, y in ys.items():
+        rows += [["Drug", "Dose", "Effect"], *long(run.doses, {name: y}), []]
+    return Layout([rows], over(run.doses, ys))
+
+
+@layout
+def groups_whose_x_goes_on(run):
+    ys, step = run.steps(["north", "south", "east"]), run.points + run.pick(0, 30)
+    curves = {
+        name: ([1800 + step * n + k for k in run.counts], ys[name]) for n, name in enumerate(ys)
+    }
+    rows = [row for name, (x, y) in curves.items() for row in long(x, {name: y})]
+    header = ["Site" if step == run.points else "Coast", "Year", "Cover"]
+    return Layout(run.sheet([header, *rows]), curves)
+
+
+@layout
+def controls_among_the_doses(run):
+    ys = run.steps(["a", "b"], 8)
+    rows = down(run.doses, *ys.values())
+    for place in run.pick([0], [8], [0, 0], [4], [0, 9]):
+        label, level = run.pick("DMSO", "blank", "Neg. control", "no drug"), run.pick(0.1, 100)
+        rows.insert(place, [label, level, level])
+    return Layout(run.sheet([["Dose", *ys], *rows]), over(run.doses, ys))
+
+
+@layout
+def numbered_days_down_the_first_column(run):
+    ys, days = run.steps(run.wells[: run.pick(1, 3)]), run.pick(run.counts, range(-3, 200, 3))
+    days, form = days[: run.points], run.pick("Day {}", "Week {}", "cycle {}", "wk {}")
+    rows = down([*map(form.format, days)], *ys.values())
+    return Layout(run.sheet([[run.pick("Time", "When", None), *ys], *rows]), over(days, ys))
+
+
+@layout
+def months_by_name(run):
+    ys, months = run.steps(["north", "south", "east"], 8), range(first := run.pick(1, 9), first + 8)
+    form = run.pick("%b", "%B")
+    names = [date(2020, (month - 1) % 12 + 1, 1).strftime(form) for month in months]
+    wide = [["Month", *ys], *down(names, *ys.values())]
+    turned = [["Region", *names], *across(ys)]
+    rows = run.pick(wide, turned, [["Region", "Month", "Rain"], *long(names, ys)])
+    return Layout(run.sheet(rows), over(months, ys))
 
 
 @layout
@@ -463,7 +517,7 @@ def named_sections(run):
 
 @layout
 def a_sheet_for_each_reading(run):
-    first, second = run.steps(run.wells), run.steps(run.wells)
+    first, second = run.steps(run.wells), run.counts_of_light(run.wells)
     sheets = [[["Time", *ys], *down(run.seconds, *ys.values())] for ys in (first, second)]
     return Layout([[["Notes"], ["Gain", 50]], *sheets], over(run.seconds, second), asks=True)
 

@@ -64,7 +64,8 @@ def readings(path, x=None, **options):
 def points(x, y):
     x, y = np.asarray(x), np.array(y, float)
     x = (x - np.datetime64(0, "D")) / np.timedelta64(1, "D") if x.dtype.kind == "M" else x
-    return sorted(zip(x[~np.isnan(y)].tolist(), y[~np.isnan(y)].tolist(), strict=True))
+    is_whole = ~np.isnan(x + y)
+    return sorted(zip(x[is_whole].tolist(), y[is_whole].tolist(), strict=True))
 
 
 def are_right(curves, expected):

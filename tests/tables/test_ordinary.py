@@ -1,5 +1,6 @@
 """Small files as people type them, which look like the layouts that the reader treats specially."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -136,3 +137,98 @@ def test_names_that_are_merged_down_group_the_rows_of_a_command(tmp_path):
     run("fit", data, "--x", "time", "--y", "od", "--units", "1", "--save", model)
     rows = run("invert", model, unknowns, "--by", "sample").splitlines()[1:]
     assert [row.split(",")[:3] for row in rows] == [['"a"', "2.5", "2"], ['"b"', "5.5", "2"]]
+
+
+DOSES, DEAD = [1, 2, 4, 8, 16, 32, 64, 128], [0, 1, 3, 8, 14, 18, 19, 19]
+UNEQUAL = [20, 21, 20, 19, 24, 20, 22, 20]
+
+
+@pytest.mark.parametrize("between", ["\n\n", "\n,\n", "\n\ndose,od\n", "\ndose,od\n"])
+@pytest.mark.parametrize("copies", [3, 9_000])
+def test_replicate_blocks_read_as_they_do_without_their_spacing(read, between, copies):
+    block = text("", DOSES, RISE).strip()
+    selection = read("dose,od\n" + between.join([block] * copies)).curve()
+    assert [each.tolist() for each in selection.columns] == [DOSES * copies, RISE * copies]
+    assert f"{copies:,} runs pooled as replicates" in selection.describe()
+
+
+@pytest.mark.parametrize(("name", "start"), [("group", 1928), ("coast", 1950)])
+def test_groups_whose_x_goes_on_are_not_one_curve(read, name, start):
+    years = [*range(1920, 1928), *range(start, start + 8)]
+    table = read(text(f"{name},year,y", np.repeat([*"AB"], 8), years, RISE * 2))
+    assert curves(table).keys == [(name, ["A", "B"])]
+    with pytest.raises(ValueError, match=f"2 curves, told apart by '{name}'"):
+        table.curve()
+
+
+@pytest.mark.parametrize("labels", [np.repeat(["lag", "log"], 4), ["am", "pm"] * 4])
+def test_labels_that_are_pooled_are_named(read, labels):
+    table = read(text("phase,time,od", labels, range(8), RISE))
+    for told in table.curve().describe(), curves(table).description:
+        assert "the 2 groups of 'phase' pooled (--by phase" in told
+
+
+@pytest.mark.parametrize("label", ["DMSO", "blank", "Control"])
+@pytest.mark.parametrize("level", [0.1, 100])
+@pytest.mark.parametrize("row", [0, 4, 8])
+def test_a_control_is_left_out_and_named_wherever_it_stands(read, label, level, row):
+    doses, ys = [*DOSES[:row], label, *DOSES[row:]], [*RISE[:row], level, *RISE[row:]]
+    selection = read(text("dose,od", doses, ys)).curve()
+    assert np.delete(selection.columns, row, axis=1).tolist() == [DOSES, RISE]
+    assert np.isnan(selection.columns[0][row])
+    assert f"line {row + 2} left out, with '{label}' for 'dose'" in selection.describe()
+
+
+@pytest.mark.parametrize(("row", "part"), [(0, "heading"), (8, "footer")])
+def test_any_other_row_with_a_name_for_its_dose_is_quoted(read, row, part):
+    doses, ys = [*DOSES[:row], "Triton", *DOSES[row:]], [*RISE[:row], 100, *RISE[row:]]
+    told = read(text("dose,od", doses, ys)).curve().describe()
+    assert f"line {row + 2} left out as a {part} ('Triton')" in told
+
+
+def test_numbered_days_may_name_curves_or_be_merged(read):
+    days = np.repeat([f"Day {n}" for n in range(1, 6)], 8)
+    for name in "dose", "conc", "volts":
+        found = curves(read(text(f"day,{name},od", days, DOSES * 5, RISE * 5)))
+        assert (found.x_name, len(found)) == (name, 5)
+    merged = [cell for n in range(4) for cell in (f"Week {n}", "")]
+    assert read(text("when,od", merged, RISE)).curve().columns[0].tolist() == [
+        0,
+        0,
+        1,
+        1,
+        2,
+        2,
+        3,
+        3,
+    ]
+
+
+def test_labels_that_do_not_count_one_time_are_refused(read):
+    with pytest.raises(ValueError, match=r"line 9: 'Week 2' .* is not numbered like the others"):
+        read(text("when,od", [*(f"Day {n}" for n in range(7)), "Week 2"], RISE)).curve()
+    months = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug"] * 2
+    with pytest.raises(ValueError, match="line 10: the months come round again"):
+        read(text("month,rain", months, RISE * 2)).curve()
+
+
+@pytest.mark.parametrize("name", ["n", "Total", "No. tested", "beetles"])
+def test_equal_trials_are_not_the_measurement(read, name):
+    selection = read(text(f"dose,{name},dead", DOSES, [20] * 8, DEAD)).curve()
+    assert selection.columns[1].tolist() == DEAD
+    assert "--trials" in selection.describe()
+
+
+@pytest.mark.parametrize("header", ["dose,n,dead", "dose,dead,total", "dose,beetles,dead"])
+def test_unequal_trials_stop_with_the_options_that_work(tmp_path, header):
+    columns = [DEAD, UNEQUAL] if header.endswith("total") else [UNEQUAL, DEAD]
+    (path := tmp_path / "data.csv").write_text(text(header, DOSES, *columns))
+    stopped = CliRunner().invoke(main, ["fit", str(path)])
+    options = re.search(r"--y dead --trials \w+", stopped.stderr)[0].split()
+    assert CliRunner().invoke(main, ["fit", str(path), *options]).exit_code == 0
+
+
+def test_a_count_that_grows_is_a_measurement_whatever_its_name(read):
+    assert curves(read(text("dose,n,dead", DOSES, [20] * 8, DEAD))).y.tolist() == [DEAD]
+    table = read(text("day,N,od", range(8), np.add(DEAD, 5), RISE))
+    assert (table.curve().names, len(curves(table))) == (["day", "N"], 2)

@@ -133,7 +133,7 @@ def test_the_description_tells_what_was_left_out(read):
     assert selection.lines.tolist() == [3, 6, 7]
     assert selection.describe() == (
         "columns 1 't', 2 'v'; lines 3-7 (3 rows); 1 gap; 2 lines without data skipped; "
-        "lines 8-9 left out as a footer"
+        "lines 8-9 left out as a footer ('Total')"
     )
 
 

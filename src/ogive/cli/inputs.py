@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from ogive.network import Network
-    from ogive.tables.table import Column, Table
+    from ogive.tables.layout.names import Column
+    from ogive.tables.table import Table
 
 
 def input_columns(

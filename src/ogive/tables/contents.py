@@ -1,32 +1,34 @@
-"""The tables of a file, and the choice among them."""
+"""The tables of a file."""
 
 import math
 import re
 from bisect import bisect_right
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from ogive.tables.layout.blocks import Block
-from ogive.tables.layout.header import (
-    Header,
-    counts_rows,
-    find_header,
-    find_title,
-    header_of,
-    spelling,
-)
+from ogive.tables.layout.header import counts_rows, find_header, find_title, header_of
+from ogive.tables.layout.names import Header
 from ogive.tables.layout.orientation import Orientation, Outline
 from ogive.tables.layout.top_row import Evidence
 from ogive.tables.sources.body import Body
 from ogive.tables.sources.rows import Rows
 from ogive.tables.sources.sideways import Sideways
-from ogive.tables.sources.source import abridged
 from ogive.tables.table import Table
-from ogive.tables.values.cells import GAP, Grid, is_value, kind_of, quoted, text_of
+from ogive.tables.values.cells import (
+    GAP,
+    SAMPLE_ROWS,
+    Grid,
+    is_value,
+    kind_of,
+    kinds_of,
+    labels_of,
+    quoted,
+    text_of,
+)
 from ogive.tables.values.notation import Notation
+from ogive.tables.values.ordinals import counting_word
 
-_SAMPLE_ROWS = 1000
 _HEADER_BLOCK = 2  # rows of numbers that may together be part of a header
 
 
@@ -54,7 +56,7 @@ class Entry:
     block: Block
     above: dict[int, list[str]]  # the rows of its header, by line
     title: str
-    footer: Sequence[int] = ()
+    footer: Grid = field(default_factory=Grid)
     number: int = 0
 
     @cached_property
@@ -68,7 +70,7 @@ class Entry:
 
     @cached_property
     def outline(self) -> Outline:
-        return Outline(self.above, self.rows.grid.part(0, _SAMPLE_ROWS), self.block, self.header)
+        return Outline(self.above, self.rows.grid.part(0, SAMPLE_ROWS), self.block, self.header)
 
     @property
     def caption(self) -> str:
@@ -85,6 +87,11 @@ class Entry:
             turned = Sideways(body, self.block, header, self.above, top, sheet.notation)
             return Table(origin, turned.header, turned.numeric, turned)
         table = Table(origin, header, self._numeric(body), body)
+        for line, cells in [*self.above.items()][1:]:  # It may be a sample with a name for a dose.
+            pattern, kinds = self.block.pattern, kinds_of(cells)
+            if pattern.is_labelled(kinds, cells) and pattern.tally(kinds)[0]:
+                label = quoted(cells[pattern.lead])
+                table.notes.append(f"{sheet.word} {line} left out as a heading ({label})")
         if top and orientation is None:
             table.doubt = (
                 f"the curves may run down the columns, or along the rows with x in {sheet.word} "
@@ -97,7 +104,7 @@ class Entry:
         numeric = [column for column in range(len(captions)) if is_value(block.kind(column))]
         is_unnamed = captions[0].lower() in ("", "unnamed: 0", "index", "...1")
         if self.above and is_unnamed and len(numeric) > 2 and numeric[0] == 0:
-            numeric = numeric[counts_rows(self.rows.grid.part(0, _SAMPLE_ROWS).column(0)) :]
+            numeric = numeric[counts_rows(self.rows.grid.part(0, SAMPLE_ROWS).column(0)) :]
         if body.date_and_clock:
             numeric.remove(body.date_and_clock[1])
         if len(self.rows.lines) > len(block.rows):  # Numbers may stand in the bulk alone.
@@ -113,7 +120,7 @@ class Entry:
             return
         has_names = self.above or grid.adjoin(start - 1, start)
         if has_names and len(grid.rows[start - 1]) < self.block.pattern.width:
-            lines = [",".join(map(text_of, row)) for row in self.rows.grid.rows[:_SAMPLE_ROWS]]
+            lines = [",".join(map(text_of, row)) for row in self.rows.grid.rows[:SAMPLE_ROWS]]
             if all(re.fullmatch(r"[-\d,]+", line) for line in lines):
                 raise ValueError(
                     f"line {grid.lines[start]}: the commas in {quoted(lines[0])} may be decimal "
@@ -141,7 +148,7 @@ def _entries(sheet: Sheet) -> list[Entry]:
     for block in reversed(sheet.blocks):
         free = ends[bisect_right(ends, block.rows[0]) - 1]
         rows, columns = len(block.rows), len(block.pattern.kinds)
-        is_stray = columns < 2 and (rows < 3 or block.pattern.labels)
+        is_stray = columns < 2 and (rows < 3 or _are_settings(grid, block))
         if grid.lines[block.rows[0]] >= top or (is_stray and block is not largest):
             continue
         above = find_header(grid, block, free, spaced)
@@ -151,11 +158,17 @@ def _entries(sheet: Sheet) -> list[Entry]:
             title = find_title(grid, grid.lines[free - 1] if free else 0, top, spaced)
             entries.append(Entry(sheet, block, above, title))
     for entry in entries[:1]:
-        entry.footer = grid.lines[entry.block.rows[-1] + 1 :]
+        entry.footer = grid.part(entry.block.rows[-1] + 1)
     entries.reverse()
     for place in range(1, len(entries)):
         entries[place] = _with_shared_header(entries[place], entries[place - 1])
     return entries
+
+
+def _are_settings(grid: Grid, block: Block) -> bool:
+    """Whether the labels beside a column of values are names, and not an x like `Day 3`."""
+    rows, labels = grid.take(block.rows[:SAMPLE_ROWS]), block.pattern.labels
+    return bool(labels) and not any(counting_word(labels_of(rows.column(at))) for at in labels)
 
 
 def _with_shared_header(entry: Entry, earlier: Entry) -> Entry:
@@ -169,44 +182,3 @@ def _with_shared_header(entry: Entry, earlier: Entry) -> Entry:
     is_x = top and top.line in rows and top.evidence > Evidence.WEAK
     shared = {top.line: [*map(text_of, rows[top.line])]} if top and is_x else {}
     return replace(entry, above=earlier.above | shared)
-
-
-def choose(entries: list[Entry], wanted: str | int | None, takes_first: bool) -> Entry:
-    """The table with a number or title, or else the only one that holds curves."""
-    if wanted is not None:
-        return find_entry(entries, wanted)
-    if len(entries) == 1:
-        return entries[0]
-    rivals = [entry for entry in entries if entry.outline.holds_curves]
-    rivals = [entry for entry in rivals if not entry.sheet.is_hidden] or rivals
-    if len(rivals) > 1 and not takes_first:
-        raise ValueError(
-            f"holds {len(rivals):,} tables of curves; choose with {_options(rivals)}. "
-            "`ogive tables` describes them"
-        )
-    return rivals[0] if rivals else max(entries, key=lambda entry: entry.block.size)
-
-
-def find_entry(entries: list[Entry], wanted: str | int) -> Entry:
-    text = str(wanted).strip()
-    if text.isdecimal() and 1 <= int(text) <= len(entries):
-        return entries[int(text) - 1]
-    key = spelling(text.strip("[]"))
-    titles = [(spelling(entry.title), spelling(entry.sheet.name)) for entry in entries]
-    found = [entry for entry, both in zip(entries, titles, strict=True) if key in both]
-    if not found and not text.isdecimal():
-        found = [
-            entry for entry, both in zip(entries, titles, strict=True) if key in " ".join(both)
-        ]
-    if len(found) > 1:
-        found = [entry for entry in found if entry.outline.holds_curves] or found
-    if len(found) != 1:
-        cause = "several tables are" if found else "no table is"
-        raise ValueError(f"{cause} called {quoted(text)}; choose with {_options(found or entries)}")
-    return found[0]
-
-
-def _options(entries: list[Entry]) -> str:
-    return abridged(
-        [f"--table {entry.number}{entry.caption and f' ({entry.caption})'}" for entry in entries]
-    )

@@ -6,24 +6,17 @@ from itertools import accumulate, groupby
 
 import numpy as np
 
-from ogive.tables.layout.header import Header, spelling
+from ogive.tables.layout.names import Header
+from ogive.tables.roles.defaults import many_curves
 from ogive.tables.roles.keys import groups_of
-from ogive.tables.roles.panels import Panel
-from ogive.tables.roles.variable import Variable
 from ogive.tables.table import Table, naming
-from ogive.tables.values.cells import GAP, kind_of, quoted
+from ogive.tables.values.cells import quoted
 from ogive.tables.values.notation import Array
 from ogive.tables.values.series import (
     Indices,
-    count_distinct,
-    grouped,
-    is_ordered_within,
-    present,
 )
 
 Keys = list[tuple[str, list[str]]]
-
-_MOST_REPLICATES = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,33 +62,24 @@ def read_curves(
 ) -> CurveSet:
     """Columns are names or numbers from 1. If `by` is None, the table's own shape decides."""
     numbers = [number for name in y for number in table.replicates(name)]
-    xs, ys, errors, keys = map(table.find, (x, numbers, sigma, by))
-    if len({*xs, *keys, *errors} - set(ys)) < len(xs + keys + errors):
+    roles = table.roles(x, numbers, sigma, by)
+    others = roles.xs + roles.keys + roles.errors
+    if len(set(others) - set(roles.ys)) < len(others):
         raise ValueError(f"{table.origin}: x, y, sigma and the groups must be different columns")
     with naming(table.origin):
-        panels = table.panels(xs, ys, keys + errors)
-        table.source.read([each.index for panel in panels for each in panel.ys])  # in one pass
-        if by is None and len(panels) == 1:
-            keys = table.keys(panels[0], ys + errors)
-        group = groups_of(keys, len(table.source.lines))
-        if by is None and len(panels) == 1:
-            _refuse_doubtful(panels[0], keys, group, has_x=bool(xs))
-        if not ys and len(panels) == 1:
-            panels = [_completed(table, panels[0], keys, group)]
-
-    pairs = [(panel.x, each) for panel in panels for each in panel.ys]
-    ys = [each for _, each in pairs]
-    used = [panel.x for panel in panels] + ys + errors
-    selection = table.select(*(each.index + 1 for each in used), also_used=keys)
-    values = dict(zip(used, selection.columns, strict=True))
-    for each in ys + errors:
-        if values[each].dtype.kind != "f":
+        roles = many_curves(roles, finds_keys=by is None)
+    selection, xs, ys, keys = table.selected(roles), roles.xs, roles.ys, roles.keys
+    x_columns, measured = selection.columns[: len(xs)], selection.columns[len(xs) :]
+    for each, values in zip(ys + roles.errors, measured, strict=True):
+        if values.dtype.kind != "f":
             name = quoted(each.name)
             raise ValueError(f"{table.origin}: column {name} holds dates; choose with --y")
-    group = group[: len(selection.lines)]
+    if len({values.dtype.kind for values in x_columns}) > 1:
+        raise ValueError(f"{table.origin}: only some curves have dates for x; choose with --y")
+    group = groups_of(keys, len(table.source.lines))[: len(selection.lines)]
     leaders = np.unique(group, return_index=True)[1].tolist()
     # A name that every column has says what they hold, and not that they are replicates.
-    pools = by is None and (len(numbers) > len(y) or len({each.name for each in ys}) > 1)
+    pools = by is None and (len(numbers) > len(y) or any(each.name != ys[0].name for each in ys))
     names, curve = _names_of_curves(table.header, [each.index for each in ys], pools)
     count = curve[-1] + 1
 
@@ -110,43 +94,14 @@ def read_curves(
     if count > 1 or not keys:
         headings += [(title, labels * len(leaders)) for title, labels in names]
     captions = {each.caption or "y" for each in ys}
-    axes = used[0].caption or "x", captions.pop() if len(captions) == 1 else "y"
-    x_values, y_values = values[used[0]], np.array([values[each] for each in ys])
-    sigmas = values[errors[0]] if errors else None
-    if len(panels) > 1 or count < len(ys):  # Lay the columns end to end, as a long table has them.
-        x_values = np.concatenate([values[own] for own, _ in pairs])
+    axes = xs[0].caption or "x", captions.pop() if len(captions) == 1 else "y"
+    x_values, y_values = x_columns[0], np.array(measured[: len(ys)])
+    sigmas = measured[-1] if roles.errors else None
+    if len(xs) > 1 or count < len(ys):  # Lay the columns end to end, as a long table has them.
+        x_values = np.concatenate(x_columns * (len(ys) // len(xs)))
         y_values, group = y_values.reshape(1, -1), np.add.outer(curve, group * count).ravel()
         sigmas = None if sigmas is None else np.tile(sigmas, len(ys))
     return CurveSet(table.origin, description, headings, *axes, x_values, y_values, sigmas, group)
-
-
-def _refuse_doubtful(panel: Panel, keys: list[Variable], group: Indices, has_x: bool) -> None:
-    """Refuse an x that is one only by its place, and a wide table that may be long."""
-    x, ys = panel.x, [each for each in panel.ys if each not in keys]
-    is_plain = has_x or x.meaning.may_be_x or x.is_designed or is_ordered_within(x.values, group)
-    if len(ys) > 1 and not is_plain:
-        raise ValueError(
-            f"no column is clearly x. Name it, as in --x {x.option}; "
-            "or if each row is a curve, put a row of x above them"
-        )
-    if not keys and len(present(x.values)) > _MOST_REPLICATES * count_distinct(x.values):
-        raise ValueError(
-            f"the values of {quoted(x.name)} repeat. If the table is long, name "
-            "its columns with --by, --x and --y; if it is wide, add --wide"
-        )
-
-
-def _completed(table: Table, panel: Panel, keys: list[Variable], group: Indices) -> Panel:
-    """A long table's panel without facts about its curves, or a wide one's with its empty wells."""
-    ys = [each for each in panel.ys if each not in keys]
-    if keys:
-        changing = [each for each in ys if grouped(group, each.values).max() > group.max()]
-        named = [each for each in ys if spelling(each.caption) == "y"]
-        return Panel(panel.x, named or changing or ys)
-    later = table.variables[panel.x.index + 1 :]
-    unread = (each for each in later if each.caption and not each.is_numeric)
-    empty = [each for each in unread if all(kind_of(cell) == GAP for cell in set(each.labels))]
-    return Panel(panel.x, sorted(ys + empty, key=lambda each: each.index))
 
 
 def _names_of_curves(header: Header, columns: list[int], pools: bool) -> tuple[Keys, list[int]]:
@@ -158,7 +113,7 @@ def _names_of_curves(header: Header, columns: list[int], pools: bool) -> tuple[K
     rows = [[row[column] for column in columns] for row in header.rows[: len(titles)]]
     first = rows[0] if header.titles else header.apart(columns)
     rows[0] = [name or header.names[at] for at, name in zip(columns, first, strict=True)]
-    names = [*zip(*rows, strict=True)]
+    names = rows[0] if len(rows) == 1 else [*zip(*rows, strict=True)]
     if len(set(names)) == len(names):
         return [*zip(titles, rows, strict=True)], [*range(len(names))]
     sizes = [len([*same]) for _, same in groupby(names)] if pools else [1] * len(names)

@@ -2,7 +2,8 @@
 
 from typing import Any, NamedTuple
 
-from ogive.tables.contents import Entry, find_entry
+from ogive.tables.choice import find_entry
+from ogive.tables.contents import Entry
 from ogive.tables.formats.arrays import read_npy
 from ogive.tables.layout.orientation import Orientation
 from ogive.tables.reading import File

@@ -11,7 +11,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ogive.tables.contents import Entry, Sheet, choose, find_entries
+from ogive.tables.choice import choose
+from ogive.tables.contents import Entry, Sheet, find_entries
 from ogive.tables.formats.arrays import read_npy
 from ogive.tables.formats.delimiters import DELIMITERS, choose_splitter
 from ogive.tables.formats.text import MIN_HEAD, first_lines, lines_of, to_utf8

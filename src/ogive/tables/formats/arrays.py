@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ogive.tables.layout.header import Header
+from ogive.tables.layout.names import Header
 from ogive.tables.layout.orientation import Orientation
 from ogive.tables.layout.top_row import lies_sideways
 from ogive.tables.sources.source import Fault, Values
@@ -23,15 +23,19 @@ class _Arrays:
 
     def __init__(self, names: list[str], columns: list[Array]) -> None:
         self._names, self._columns = names, columns
+        self.ranks: dict[int, Array] = {}
         self.lines = np.arange(1, len(columns[0]) + 1)
         self.times = {at for at, column in enumerate(columns) if column.dtype.kind in "Mm"}
 
-    def read(self, columns: Sequence[int]) -> list[Values]:
-        return [self._convert(column) for column in columns]
+    def read(self, columns: Sequence[int]) -> Values:
+        return Values.joined(map(self._convert, columns))
 
     def labels(self, column: int) -> list[str]:
         array = self._columns[column]
         return [*map(text_of, (array if array.dtype.kind == "f" else array.astype(str)).tolist())]
+
+    def first_and_last(self, column: int) -> list[str]:
+        return self.labels(column)
 
     def close(self, rows: int) -> list[str]:
         return []
@@ -40,15 +44,15 @@ class _Arrays:
         array, name = self._columns[column], quoted(self._names[column])
         if array.dtype.kind not in _NUMERIC:
             fault = Fault(0, f"column {name} holds {array.dtype.name}, not real numbers")
-            return Values(np.full(len(array), np.nan), fault)
+            return Values([np.full(len(array), np.nan)], [fault], [])
         if array.dtype.kind == "m":
-            return Values(np.asarray(array / np.timedelta64(1, "s")))
+            return Values([np.asarray(array / np.timedelta64(1, "s"))], [], [])
         if array.dtype.kind == "M":
-            return Values(array.astype(np.promote_types(array.dtype, "M8[us]")))
+            return Values([array.astype(np.promote_types(array.dtype, "M8[us]"))], [], [])
         for row in np.flatnonzero(np.isinf(array))[:1]:
             fault = Fault(0, f"row {row + 1}: '{array[row]}' in column {name} is not finite")
-            return Values(np.where(np.isinf(array), np.nan, array), fault)
-        return Values(array.astype(np.float64))
+            return Values([np.where(np.isinf(array), np.nan, array)], [fault], [])
+        return Values([array.astype(np.float64)], [], [])
 
 
 def read_npy(data: memoryview, origin: str, curves_in: Orientation | None) -> Table:

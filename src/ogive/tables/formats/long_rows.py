@@ -13,8 +13,7 @@ from ogive.tables.formats.text import Splitter, last_lines, lines_of
 from ogive.tables.layout.blocks import split
 from ogive.tables.sources.rows import Rows, notations_of
 from ogive.tables.values.cells import Cell, Grid
-from ogive.tables.values.notation import Array, Notation, Parsed, as_numbers
-from ogive.tables.values.series import restarts
+from ogive.tables.values.notation import Array, Notation, Parsed
 
 _FIRST_COLUMNS = 8  # that are converted at once, since a pass over the text costs more than they do
 
@@ -75,8 +74,8 @@ class LongRows(Rows):
         gaps = gaps[np.isnan(columns[-1][self._head + gaps])]
         if len(gaps):
             filled = self._bulk.cell_counts(gaps)
-            if (filled == 1).any() or len(restarts(as_numbers(columns[0]))):
-                raise IrregularError  # There is a title, or there may be several runs.
+            if (filled == 1).any():
+                raise IrregularError  # There is a title.
             self._kept = np.ones(len(columns[0]), bool)
             self._kept[self._head + gaps[filled == 0]] = False
 

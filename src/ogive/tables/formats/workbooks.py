@@ -14,7 +14,7 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from ogive.tables.layout.header import spelling
+from ogive.tables.layout.names import spelling
 from ogive.tables.values.cells import Cell, Grid, quoted
 
 _Value = int | float | str | bool | time | date | datetime | timedelta

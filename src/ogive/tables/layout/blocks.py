@@ -29,6 +29,8 @@ from ogive.tables.values.notation import rough_values
 from ogive.tables.values.series import FEWEST_POINTS, restarts
 
 _HEADER_ROWS = 3
+_COMPARED = 12  # columns that show the scale of a run
+_OTHER_SCALE = 10  # the factor by which replicates never differ
 
 
 @dataclass(frozen=True)
@@ -74,28 +76,42 @@ def _claim(survey: Survey, seed: int) -> Iterator[Block]:
     names = above.column(lead) + above.column(lead + 1)  # A counter may stand before the time.
     del rows[count_readings(survey.grid.take(rows).rows, lead, names) :]
     kinds = [survey.kinds[row] for row in rows]
-    cuts = _cuts(survey.grid.take(rows), kinds, growth.pattern)
+    cuts = _cuts(survey.grid, rows, kinds, growth.pattern)
     for start, stop in pairwise([0, *cuts, len(rows)]):
         columns = zip_longest(*kinds[start:stop], fillvalue=GAP)
         pattern = growth.pattern_of(rows[start:stop]) if cuts else growth.pattern
         yield Block(pattern, rows[start:stop], [*map(usual_kind, columns)])
 
 
-def _cuts(part: Grid, kinds: list[Kinds], pattern: Pattern) -> list[int]:
-    """The rows at which x starts again, if an empty line or a new width marks each of them."""
-    spaces = (np.flatnonzero(np.diff(part.lines) > 1) + 1).tolist()
-    if pattern.labels:  # If x lies in the first row, then that row comes again.
-        names = part.column(pattern.labels[0])
-        is_x = meaning_of(text_of(names[0])).may_be_x and names[0] not in names[1:2]
-        return [row for row in spaces if is_x and names[row] == names[0]]
-    changes = (np.flatnonzero(np.diff([*map(cache(_filled_width), kinds)])) + 1).tolist()
-    cuts = restarts(rough_values(part.column(pattern.lead))).tolist() if spaces or changes else []
-    if not cuts or not (set(cuts) <= set(spaces) or cuts == changes):
+def _cuts(grid: Grid, rows: list[int], kinds: list[Kinds], pattern: Pattern) -> list[int]:
+    """The rows at which x starts again for other readings. Replicates stay one table."""
+    part = grid.take(rows)
+    if pattern.labels and (cuts := _repeats_of_first_row(part, pattern.labels[0])):
+        return cuts
+    headed = (np.flatnonzero(np.diff(rows) > 1) + 1).tolist()
+    widths = (np.flatnonzero(np.diff([*map(cache(_filled_width), kinds)])) + 1).tolist()
+    cuts = restarts(rough_values(part.column(pattern.lead))).tolist() if headed or widths else []
+    if headed and set(headed) <= set(cuts) and _differ_in_scale(part, headed, pattern):
+        return headed
+    return cuts if cuts == widths and not pattern.labels else []
+
+
+def _repeats_of_first_row(part: Grid, label: int) -> list[int]:
+    """If x lies in the first row, then that row comes again above each further table."""
+    names, spaces = part.column(label), np.flatnonzero(np.diff(part.lines) > 1) + 1
+    is_x = meaning_of(text_of(names[0])).may_be_x
+    if names[0] in names[1:2]:
         return []
-    # The runs are one long table if a column names them, by keeping its value until the cut.
-    columns = map(part.part(0, cuts[0] + 1).column, pattern.kinds)
-    is_long = any(len({*cells}) == 2 and {*cells[:-1]} == {cells[0]} != {""} for cells in columns)
-    return [] if is_long else cuts
+    again = (row for row in spaces.tolist() if names[row] == names[0])
+    return [row for row in again if is_x or part.rows[row] == part.rows[0]]
+
+
+def _differ_in_scale(part: Grid, cuts: list[int], pattern: Pattern) -> bool:
+    """Whether runs under one header are of unlike quantities, as absorbance and fluorescence."""
+    readings = np.abs([rough_values(part.column(at)) for at in [*pattern.kinds][-_COMPARED:]])
+    sizes = np.fmax.reduceat(readings, [0, *cuts], axis=1)
+    are_unlike = sizes.max(axis=1) > _OTHER_SCALE * sizes.min(axis=1)
+    return bool(2 * are_unlike.sum() >= len(are_unlike))
 
 
 def _patched(grid: Grid, blocks: list[Block]) -> list[Block]:

@@ -7,6 +7,7 @@ from itertools import takewhile
 
 import numpy as np
 
+from ogive.tables.layout.meanings import counts_time
 from ogive.tables.layout.patterns import Pattern, Role
 from ogive.tables.values.cells import (
     GAP,
@@ -15,10 +16,12 @@ from ogive.tables.values.cells import (
     Grid,
     Kinds,
     kinds_of,
+    labels_of,
     masked,
     text_of,
 )
 from ogive.tables.values.notation import rough_values
+from ogive.tables.values.ordinals import counting_word, ordinals_in
 from ogive.tables.values.series import FEWEST_POINTS, is_ordered, present
 
 _REACH = 20  # rows without data that may interrupt a table, or stand between it and its heading
@@ -57,13 +60,8 @@ class Growth:
         """The block's rows, as positions in the grid."""
         first, last = self._farthest(seed, -1), self._farthest(seed, 1)
         start = min(self._start(first), last)
-        # A log that was resumed, or printed on pages, repeats its header.
-        header = [self._grid.rows[row] for row in self._others(start, -1)]
-        return [
-            row
-            for row in range(start, self._stop(last))
-            if self._role(row) is not Role.HEADING or self._grid.rows[row] not in header
-        ]
+        header, rows = self._header_above(start), range(start, self._stop(last))
+        return [row for row in rows if not self._repeats(row, header)]
 
     def pattern_of(self, rows: list[int]) -> Pattern:
         data = Counter(filter(self._is_data, map(self._kinds.__getitem__, rows)))
@@ -90,6 +88,16 @@ class Growth:
                 break
             rows.append(row)
         return rows
+
+    def _header_above(self, row: int) -> list[list[Cell]]:
+        """The rows that describe the data in which a row lies."""
+        while row and self._role(row - 1) in (Role.DATA, Role.FAULTY):
+            row -= 1
+        return [self._grid.rows[at] for at in self._others(row, -1) if not self._is_title(at)]
+
+    def _repeats(self, row: int, header: list[list[Cell]]) -> bool:
+        """Whether a row is the header again, as above a replicate or on a new page of a log."""
+        return self._role(row) in (Role.HEADING, Role.REMARK) and self._grid.rows[row] in header
 
     def _stretch(self, edge: int, step: int) -> list[int]:
         """A few rows of data from an edge on, as far as nothing else interrupts them."""
@@ -120,7 +128,9 @@ class Growth:
         adjoin = self._grid.adjoin(upper, lower)
         if adjoin and lower == upper + 1:
             return True
-        between = {self._role(row) for row in range(upper + 1, lower)} - {Role.FAULTY}
+        inner = [row for row in range(upper + 1, lower) if self._role(row) is not Role.FAULTY]
+        header = self._header_above(upper) if inner else []
+        between = {self._role(row) for row in inner if not self._repeats(row, header)}
         # After an empty line, a label with no readings is a title.
         if not adjoin and any(map(self._is_title, range(upper + 1, lower))):
             between.add(Role.REMARK)
@@ -128,8 +138,7 @@ class Growth:
             return True
         above, below = self._stretch(upper, -1), self._stretch(lower, 1)
         if not self._is_labelled and self._carries_on(above, below):
-            names = (row for row in range(upper + 1, lower) if self._role(row) is Role.HEADING)
-            return adjoin or all(self._grid.rows.index(self._grid.rows[at]) < at for at in names)
+            return adjoin or Role.HEADING not in between
         is_alike = self._kinds[upper] == self._kinds[lower] and not self._is_labelled
         if between != {Role.REMARK} or not is_alike:
             return False
@@ -143,9 +152,9 @@ class Growth:
         return len(set(self._grid.rows[row]) - {""}) == 1 and TEXT in self._kinds[row]
 
     def _is_like(self, new: int, old: int) -> bool:
-        """Whether rows from `new` on fill the pattern, with labels that recur if the table's do."""
+        """Whether rows from `new` on fill the pattern, and are labelled as the table's are."""
         pattern, rows = self.pattern, self._stretch(new, 1 if new > old else -1)
-        if self._is_labelled and self._survey.recurs(old) and not self._survey.recurs(new):
+        if self._is_labelled and not self._is_named_alike(new, old):
             return False
         return any(
             len(kinds) == pattern.width
@@ -154,6 +163,15 @@ class Growth:
             and 2 * pattern.tally(kinds)[0] > len(pattern.kinds)
             for kinds in map(self._kinds.__getitem__, rows)
         )
+
+    def _is_named_alike(self, new: int, old: int) -> bool:
+        """Whether a row's label counts on, like `Day 5`, or recurs, if the table's labels do."""
+        labels = labels_of(
+            self._grid.take([*self._stretch(old, 1 if old > new else -1), new]).column(0)
+        )
+        if counts_time(counting_word(labels[:-1]), ""):
+            return bool(ordinals_in(labels).numbers[-1]) or self._survey.recurs(new)
+        return self._survey.recurs(new) or not self._survey.recurs(old)
 
     def _carries_on(self, above: list[int], below: list[int]) -> bool:
         """Whether the first column keeps its order from some rows to others."""
@@ -190,6 +208,8 @@ class Growth:
         under_names = names == len(pattern.kinds)
         if self._is_labelled and others and self._role(row) is Role.FAULTY and not values:
             return under_names and grid.adjoin(heading or 0, clean)
+        if pattern.is_control(kinds, cells):
+            return under_names
         if pattern.is_labelled(kinds, cells):
             is_placed = under_names and grid.adjoin(heading or 0, clean)
             return values > 0 and is_placed and self._is_in_line(row, clean)

@@ -1,19 +1,16 @@
-"""The names of a table's columns, from a header of one row or several."""
+"""The rows above a table that are its header and its title."""
 
 import re
-import shlex
-import unicodedata
 from bisect import bisect_left
-from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import pairwise
 
 from ogive.tables.layout.blocks import Block
-from ogive.tables.layout.meanings import Meaning, meaning_of, meanings_of
+from ogive.tables.layout.meanings import Meaning, meaning_of
+from ogive.tables.layout.names import Header, are_units
 from ogive.tables.layout.patterns import Pattern
 from ogive.tables.values.cells import (
+    SAMPLE_ROWS,
     TEXT,
     UNIT,
     Cell,
@@ -21,77 +18,11 @@ from ogive.tables.values.cells import (
     is_value,
     kind_of,
     kinds_of,
-    plain,
-    quoted,
     text_of,
 )
 from ogive.tables.values.series import is_merged, spread
 
 _REACH = 12  # rows above the data that may describe them
-_BRACKETS = re.compile(r"[(\[].*[)\]]")
-
-
-@dataclass(frozen=True)
-class Header:
-    """Rows of text with an entry for each column. The first says what the columns hold."""
-
-    rows: list[list[str]]
-    titles: list[str] = field(default_factory=list)  # of those rows, if a sideways table has them
-
-    @cached_property
-    def names(self) -> list[str]:
-        """The first row's names, with more where they repeat. Replicates keep the same name."""
-        names, sharing = [*self.captions], defaultdict(list)
-        for column, name in enumerate(names):
-            sharing[name].append(column)
-        repeated = [columns for name, columns in sharing.items() if name and len(columns) > 1]
-        for columns in repeated:
-            for column, name in zip(columns, self.apart(columns), strict=True):
-                is_new = len(repeated) > 1 and names[column] not in name
-                names[column] = f"{name} {names[column]}" if is_new else name
-        return [name or f"column {number}" for number, name in enumerate(names, 1)]
-
-    @cached_property
-    def captions(self) -> list[str]:
-        """What each column holds."""
-        return [next(filter(None, column), "") for column in zip(*self.rows, strict=True)]
-
-    @cached_property
-    def meanings(self) -> list[Meaning]:
-        return meanings_of(self.captions)
-
-    def meaning(self, column: int) -> Meaning:
-        return self.meanings[column]
-
-    def describe(self, column: int) -> str:
-        return described(column + 1, self.names[column])
-
-    def option(self, column: int) -> str:
-        """What to type for a column."""
-        name = self.names[column]
-        is_clear = self.captions[column] and self.names.count(name) == 1 and not name.isdecimal()
-        return shlex.quote(name) if is_clear else str(column + 1)
-
-    def apart(self, columns: list[int]) -> list[str]:
-        """Names from the row that tells these columns apart, or from as few rows as do."""
-        rows = [[row[column] for column in columns] for row in [self.captions, *self.rows[1:]]]
-        names = max(rows, key=lambda row: (not _are_units(row), len(set(row) - {""})))
-        for row in rows:
-            # A group's name goes before the number of a replicate.
-            parts = (row, names) if _is_grouping(row) else (names, row)
-            joined = [" ".join(filter(None, pair)) for pair in zip(*parts, strict=True)]
-            if len(set(joined)) > len(set(names)):
-                names = joined
-        return names
-
-
-def described(number: int, name: str) -> str:
-    return str(number) if name == f"column {number}" else f"{number} {quoted(name)}"
-
-
-def _is_grouping(names: list[str]) -> bool:
-    """Whether equal names stand together."""
-    return 1 + sum(a != b for a, b in pairwise(names)) == len(set(names)) < len(names)
 
 
 def find_header(grid: Grid, block: Block, top: int, spaced: bool) -> dict[int, list[str]]:
@@ -110,7 +41,7 @@ def find_header(grid: Grid, block: Block, top: int, spaced: bool) -> dict[int, l
             cells = ["", *cells]
         fits = _may_head(cells, pattern, spaced, is_comment, is_lowest=not found)
         is_parted |= line + 1 not in (*above, lines.stop) or not (fits or is_comment)
-        if is_parted and not all(map(_are_units, found.values())):
+        if is_parted and not all(map(are_units, found.values())):
             break
         if fits and sum(pattern.tally(kinds_of(cells))) >= (most if is_parted else 1):
             found[line], is_parted = [*map(text_of, cells)], False
@@ -121,7 +52,7 @@ def find_header(grid: Grid, block: Block, top: int, spaced: bool) -> dict[int, l
         is_wide = 2 * sum(map(bool, names)) > len(names)
         is_text = not any(map(is_value, kinds_of(names[1:])))
         says_x = any(meaning_of(name).may_be_x for name in names[:3])
-        is_named = not _are_units(names)
+        is_named = not are_units(names)
         return is_wide and is_named, says_x and is_named, is_text, line not in grid.comments, line
 
     return {line: found[line] for line in sorted(found, key=merit, reverse=True)}
@@ -198,22 +129,7 @@ def counts_rows(cells: Sequence[Cell]) -> bool:
     return steps <= {1} and int(texts[0]) <= 1
 
 
-def spelling(name: str) -> str:
-    """A name without what people vary when they type it."""
-    return re.sub(r"^[#%]+(?=.)|[\s_]", "", unicodedata.normalize("NFKC", name).casefold())
-
-
-def without_unit(name: str) -> str:
-    return re.split(r"(?<=.)[(\[/]", unicodedata.normalize("NFKC", name))[0]
-
-
 def _has_row_names(grid: Grid, block: Block) -> bool:
-    cells = grid.take(block.rows[:1000]).column(0)
+    cells = grid.take(block.rows[:SAMPLE_ROWS]).column(0)
     is_full = block.pattern.width - 1 in block.pattern.kinds
     return is_full and (kind_of(cells[0]) == TEXT or counts_rows(cells))
-
-
-def _are_units(names: list[str]) -> bool:
-    filled = [plain(name) for name in names if name]
-    units = [name for name in filled if UNIT.fullmatch(name) or _BRACKETS.fullmatch(name)]
-    return 2 * len(units) >= len(filled)

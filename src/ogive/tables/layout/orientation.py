@@ -6,11 +6,12 @@ from functools import cached_property
 from typing import Literal
 
 from ogive.tables.layout.blocks import Block
-from ogive.tables.layout.header import Header
-from ogive.tables.layout.meanings import Meaning
+from ogive.tables.layout.meanings import Meaning, counts_time
+from ogive.tables.layout.names import Header
 from ogive.tables.layout.top_row import Evidence, TopRow, find_top_row
-from ogive.tables.values.cells import TEXT, Grid, kinds_of, text_of
+from ogive.tables.values.cells import TEXT, Grid, kinds_of, labels_of, text_of
 from ogive.tables.values.notation import rough_values
+from ogive.tables.values.ordinals import counting_word
 from ogive.tables.values.series import (
     FEWEST_POINTS,
     Floats,
@@ -57,6 +58,8 @@ class Outline:
             return False
         if self.top and self.top.evidence > Evidence.WEAK and self.orientation != "columns":
             return True
+        if self._has_x_in_labels:
+            return True
         if len(self._sample.rows) < FEWEST_POINTS or len(self._block.pattern.kinds) < 2:
             return False
         if self._has_named_x(()):
@@ -74,10 +77,15 @@ class Outline:
 
     def _has_named_x(self, besides: Sequence[int]) -> bool:
         columns = sorted(set(self._block.pattern.kinds).difference(besides))
-        return any(self._header.meaning(at).may_be_x and self._runs_like_x(at) for at in columns)
+        return any(self._header.meanings[at].may_be_x and self._runs_like_x(at) for at in columns)
+
+    @cached_property
+    def _has_x_in_labels(self) -> bool:
+        words = {at: counting_word(labels_of(self._sample.column(at))) for at in self._labels}
+        return any(counts_time(word, self._header.captions[at]) for at, word in words.items())
 
     def _has_x_down(self, top: TopRow) -> bool:
-        if self._has_named_x(top.columns):
+        if self._has_named_x(top.columns) or (self._has_x_in_labels and not top.label):
             return True
         has_number_for_name = self._labels and self._header.captions[self._lead]
         if self._names_rows or (self._lead in top.columns and has_number_for_name):
@@ -95,7 +103,7 @@ class Outline:
     @cached_property
     def _names_rows(self) -> bool:
         """Whether labels, or a column such as `well`, give most rows a name of their own."""
-        is_numbered = self._header.meaning(self._lead) is Meaning.IDENTITY
+        is_numbered = self._header.meanings[self._lead] is Meaning.IDENTITY
         is_topped = self.top is not None and self.top.evidence > Evidence.WEAK
         columns = [at for at in self._labels if at < self._lead or is_topped or is_numbered]
         if is_numbered and not self._counts_points():

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
 
+from ogive.tables.layout.meanings import names_control
 from ogive.tables.values.cells import (
     CLOCK,
     DATE,
@@ -84,6 +85,11 @@ class Pattern:
         has_text = self.lead < len(row) and row[self.lead] == TEXT
         return has_text and not _BAD_NUMBER.match(text_of(cells[self.lead]))
 
+    def is_control(self, row: Kinds, cells: Sequence[Cell]) -> bool:
+        """Whether a row has readings, and a word such as `DMSO` where its dose would stand."""
+        has_readings = self.is_labelled(row, cells) and self.tally(row)[0] > 0
+        return has_readings and names_control(text_of(cells[self.lead]))
+
     def role(self, row: Kinds, cells: Sequence[Cell]) -> Role:
         if self.is_data(row):
             return Role.DATA
@@ -95,7 +101,8 @@ class Pattern:
         if not values and others >= max(len(self.kinds) / 2, least):
             return Role.HEADING if len(set(cells) - {""}) >= least else Role.REMARK
         has_own_label = any(column < self.lead for column in self.labels)
-        if self.is_labelled(row, cells) and not (values and has_own_label):
+        is_reading = (values and has_own_label) or self.is_control(row, cells)
+        if self.is_labelled(row, cells) and not is_reading:
             return Role.REMARK
         # A label with no readings has its place in the table. A title stands elsewhere, or alone.
         stray = (at for at, kind in enumerate(row[: self.lead]) if kind == TEXT)

@@ -1,7 +1,5 @@
 """The row that holds x, if a table's curves run along its rows."""
 
-import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum, auto
@@ -20,10 +18,10 @@ from ogive.tables.values.cells import (
     Grid,
     is_value,
     kind_of,
-    masked,
     text_of,
 )
 from ogive.tables.values.notation import Notation, rough_values
+from ogive.tables.values.ordinals import ordinals_in
 from ogive.tables.values.series import (
     FEWEST_POINTS,
     has_levels,
@@ -36,7 +34,6 @@ from ogive.tables.values.series import (
 )
 
 _CONDITIONS = 5  # rows of x and of conditions that may stand above the curves
-_NUMBERED = re.compile(r"(\D*?)(\d+(?:\.\d+)?)(.*)")
 _YEARS = range(1800, 2101)
 
 
@@ -97,14 +94,7 @@ def _numbers_in(names: list[str]) -> tuple[list[str], str | None]:
     """The names; or if they are like `Day 1`, `Day 3`, their numbers and the word beside those."""
     if sum(is_value(kind_of(name)) for name in names) >= FEWEST_POINTS:
         return names, None
-    matches = [_NUMBERED.fullmatch(name) for name in names]
-    forms = [match and match[1] + masked(match[3]) for match in matches]
-    counts = Counter(filter(None, forms))
-    usual = max(counts, key=counts.__getitem__, default="")
-    pairs = zip(matches, forms, strict=True)
-    return [match[2] if match and form == usual else "" for match, form in pairs], usual.strip(
-        " _-="
-    )
+    return ordinals_in(names)
 
 
 def _values_in(

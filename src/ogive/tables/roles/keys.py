@@ -6,16 +6,20 @@ import numpy as np
 
 from ogive.tables.layout.meanings import Meaning
 from ogive.tables.roles.variable import Rank, Variable
+from ogive.tables.values.cells import quoted
+from ogive.tables.values.ordinals import MONTH
 from ogive.tables.values.series import (
     FEWEST_POINTS,
     Indices,
     grouped,
     is_ordered,
     is_ordered_within,
+    restarts,
     total_span,
 )
 
 _OVERLAP = 1.2  # Curves share their x if their ranges add up to this multiple of the whole.
+_LEAP = 3  # x leaps from one group to the next if it moves this many of its longest steps.
 
 
 def find_keys(x: Variable, others: Sequence[Variable], ys: Sequence[Variable]) -> list[Variable]:
@@ -25,12 +29,13 @@ def find_keys(x: Variable, others: Sequence[Variable], ys: Sequence[Variable]) -
     """
     texts = [each for each in others if not each.is_numeric]
     numbers = [each for each in others if each.is_numeric]
-    if x.meaning is Meaning.TIME and (rank := Rank(x.index, False, x.header, x.source)).labels:
+    rank = Rank(x.index, False, "", Meaning.NONE, x.header, x.source)
+    if x.meaning is Meaning.TIME and rank.labels:
         texts = [each for each in texts if each.has_levels] or [rank]
-    if len(texts + numbers) < 1 + bool(set(ys) & set(numbers)) or is_ordered(
-        x.values, strictly=True
-    ):
+    if len(texts + numbers) < 1 + (not set(ys).isdisjoint(numbers[:1])):
         return []
+    if is_ordered(x.values, strictly=True):  # Only names can part rows whose x never comes again.
+        texts, numbers = _naming(texts + numbers), []
     keys: list[Variable] = []
     group = groups_of([], len(x.values))
     for key in texts + numbers:
@@ -38,7 +43,7 @@ def find_keys(x: Variable, others: Sequence[Variable], ys: Sequence[Variable]) -
             divided = grouped(group, key.values if key.is_numeric else key.labels)
             is_name = _is_name(key) or key.index < x.index
             is_synonym = is_name and divided.max() == group.max() and len(set(key.labels)) > 1
-            if is_synonym or runs_anew(x, key, group, divided):
+            if is_synonym or _parts(x, key, group, divided):
                 keys, group = [*keys, key], divided
     return sorted(keys, key=lambda key: key.index)
 
@@ -49,6 +54,51 @@ def groups_of(keys: Sequence[Variable], rows: int) -> Indices:
     for key in keys:
         group = grouped(group, key.labels)
     return group
+
+
+def pooled(x: Variable, others: Sequence[Variable], keys: Sequence[Variable]) -> list[str]:
+    """Notes on what is fitted as one curve, though labels or empty lines part it."""
+    group, lines = groups_of(keys, len(x.values)), x.source.lines
+    if names := [
+        each for each in _naming(others) if grouped(group, each.labels).max() > group.max()
+    ]:
+        return [
+            f"the {len(set(each.labels)):,} groups of {quoted(each.name)} pooled "
+            f"(--by {each.option} parts them)"
+            for each in names
+        ]
+    is_interrupted = lines[-1] - lines[0] >= len(lines)
+    if keys or not (is_interrupted or x.counting_word):
+        return []
+    starts = restarts(x.values)
+    if len(starts) and x.counting_word == MONTH:
+        raise ValueError(
+            f"{x.source.word} {lines[starts[0]]}: the months come round again; "
+            "add their years, as in Jan 2024, or pool them with --x and --y"
+        )
+    return [f"{len(starts) + 1:,} runs pooled as replicates"] * bool(len(starts))
+
+
+def _naming(columns: Sequence[Variable]) -> list[Variable]:
+    """Those that number subjects, or hold labels that recur."""
+    identity = Meaning.IDENTITY
+    likely = (each for each in columns if each.meaning is identity or not each.is_numeric)
+    return [each for each in likely if each.has_recurring_labels]
+
+
+def _parts(x: Variable, key: Variable, group: Indices, divided: Indices) -> bool:
+    """Whether a key divides groups of rows into curves, and not one curve into its phases."""
+    if not is_ordered(x.values, strictly=True) and runs_anew(x, key, group, divided):
+        return True
+    if divided.max() == group.max() or key.names_replicates or not _naming([key]):
+        return False
+    points = np.bincount(divided[np.unique(grouped(divided, x.values), return_index=True)[1]])
+    if np.median(points) < FEWEST_POINTS:
+        return False
+    steps, is_border = np.nan_to_num(np.abs(np.diff(x.values))), np.diff(divided) != 0
+    leaps = steps[is_border].min() > _LEAP * steps[~is_border].max(initial=0)
+    is_stacked = is_border.sum() == divided.max()
+    return bool(key.meaning is Meaning.IDENTITY or (is_stacked and leaps))
 
 
 def runs_anew(x: Variable, key: Variable, group: Indices, divided: Indices) -> bool:

@@ -9,7 +9,14 @@ import numpy as np
 from ogive.tables.layout.meanings import Meaning, words_of
 from ogive.tables.roles.variable import IN_STEP, Variable
 from ogive.tables.roles.x import find_x
-from ogive.tables.values.series import FEWEST_POINTS, is_even, is_ordered, present
+from ogive.tables.values.series import (
+    FEWEST_POINTS,
+    is_even,
+    is_ordered,
+    is_series,
+    is_steady,
+    present,
+)
 
 _PERIODS = range(2, 5)  # at which an x without a telling name is looked for again
 
@@ -27,9 +34,8 @@ def find_panels(
     columns = [each for each in variables if each.is_numeric and each not in taken]
     free = [each for each in columns if each not in given]
     if x is None:
-        if not free:
-            raise ValueError("no column of numbers is left for x")
-        x = find_x(free, [each for each in variables if not each.is_numeric], bool(ys))
+        texts = [each for each in variables if not each.is_numeric and each not in given]
+        x = find_x(free, texts, bool(ys))
     parted = _after_empty_columns(variables)
     xs = _repeats(x, columns, parted) if x in columns else [x]
     if len(xs) > 1 and not set(xs).intersection(ys):
@@ -68,7 +74,8 @@ def _places(columns: list[Variable], chosen: list[Variable]) -> list[int]:
 def _repeats(x: Variable, columns: list[Variable], parted: list[Variable]) -> list[Variable]:
     """`x` and the x of further signals: by name, after an empty column, or at a fixed period."""
     place = columns.index(x)
-    alike = [each for each in columns if each is x or _is_named_alike(each, x)]
+    kin = (each for each in columns if each.meaning is x.meaning)
+    alike = [each for each in kin if each is x or _is_named_alike(each, x)]
     are_apart = len(alike) > 1 and min(np.diff(_places(columns, alike))) > 1
     if are_apart and all(each.is_designed for each in alike):
         return alike
@@ -86,7 +93,7 @@ def _repeats(x: Variable, columns: list[Variable], parted: list[Variable]) -> li
 
 def _is_named_alike(other: Variable, x: Variable) -> bool:
     """As `Time` is like `Time`, `Time 2` like `Time 1`, and `red time` like `blue time`."""
-    if other.meaning is not x.meaning or not x.meaning.may_be_x:
+    if not x.meaning.may_be_x:
         return other.caption == x.caption != ""
     a, b = words_of(other.caption), words_of(x.caption)
     return a[0].rstrip("0123456789") == b[0].rstrip("0123456789") or a[-1] == b[-1]
@@ -107,23 +114,27 @@ def _measurements(x: Variable, columns: list[Variable]) -> list[Variable]:
     columns = [each for each in columns if each is not x]
     if len(columns) < 2:
         return columns
-    return [each for each in columns if not _is_condition(each, x)] or columns
+    times, plain = x.source.times, Meaning.NONE
+    telling = (each for each in columns if each.meaning is not plain or each.index in times)
+    conditions = {each for each in telling if _is_condition(each, x)}
+    return [each for each in columns if each not in conditions] or columns
 
 
 def _is_condition(column: Variable, x: Variable) -> bool:
     """Whether a column is a further clock, a counter, a flag, or a held or scanned temperature."""
-    if column.holds_times or column.meaning is Meaning.NONE:
-        return column.holds_times
+    if column.holds_times:
+        return True
     if column.is_identity:  # After x, `Number` may as well be a count that grows.
         return column.index < x.index or not column.varies or is_even(np.unique(column.values))
     if column.meaning is Meaning.FLAG:
-        return not (present(column.values) % 1).any()
+        return column.is_whole
+    if column.meaning is Meaning.TRIALS:  # A total that grows, or a population, was measured.
+        return column.is_whole and (is_steady(column.values) or not is_series(column.values))
     if column.meaning is Meaning.TIME:
         return column.is_designed and not column.is_one_of_several
     if column.meaning is Meaning.TEMPERATURE:
         return column.is_held or column.correlation(x) > IN_STEP
-    return (
-        column.meaning is Meaning.AXIS
-        and is_even(np.unique(column.values))
-        and column.correlation(x) > IN_STEP
-    )
+    if column.meaning is not Meaning.AXIS:
+        return False
+    is_coarser = column.index < x.index and column.has_levels and is_ordered(column.values)
+    return is_coarser or (is_even(np.unique(column.values)) and column.correlation(x) > IN_STEP)

@@ -5,10 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from ogive.tables.layout.header import Header
-from ogive.tables.layout.meanings import Meaning, words_of
+from ogive.tables.layout.meanings import Meaning, counts_time, words_of
+from ogive.tables.layout.names import Header
 from ogive.tables.sources.source import Source
 from ogive.tables.values.notation import as_numbers
+from ogive.tables.values.ordinals import counting_word
 from ogive.tables.values.series import (
     Floats,
     has_levels,
@@ -30,12 +31,10 @@ class Variable:
 
     index: int
     is_numeric: bool
+    caption: str
+    meaning: Meaning
     header: Header
     source: Source
-
-    @property
-    def caption(self) -> str:
-        return self.header.captions[self.index]
 
     @property
     def name(self) -> str:
@@ -45,13 +44,9 @@ class Variable:
     def option(self) -> str:
         return self.header.option(self.index)
 
-    @property
-    def meaning(self) -> Meaning:
-        return self.header.meanings[self.index]
-
     @cached_property
     def values(self) -> Floats:
-        return as_numbers(self.source.read([self.index])[0].array)
+        return as_numbers(self.source.read([self.index]).arrays[0])
 
     @property
     def sample(self) -> Floats:
@@ -62,6 +57,16 @@ class Variable:
     def labels(self) -> list[str]:
         return unmerged(self.source.labels(self.index))
 
+    @cached_property
+    def counting_word(self) -> str:
+        """The word in labels such as `Day 3`, if they may be x."""
+        word = "" if self.is_numeric else counting_word(self.source.first_and_last(self.index))
+        return word * counts_time(word, self.caption)
+
+    @property
+    def is_whole(self) -> bool:
+        return not (present(self.values) % 1).any()
+
     @property
     def holds_times(self) -> bool:
         return self.index in self.source.times
@@ -69,13 +74,18 @@ class Variable:
     @cached_property
     def varies(self) -> bool:
         """A column with bad cells is not passed over for lack of values: an error names them."""
-        return varies(self.values) or self.source.read([self.index])[0].fault is not None
+        return varies(self.values) or bool(self.source.read([self.index]).faults)
 
     @cached_property
     def has_levels(self) -> bool:
+        return has_levels(self.values) if self.is_numeric else _recur(self.labels)
+
+    @property
+    def has_recurring_labels(self) -> bool:
+        """A glance rules out most columns of text, which are slow to read."""
         if self.is_numeric:
-            return has_levels(self.values)
-        return 1 < len(set(self.labels)) <= len(self.labels) / 2
+            return self.is_whole and self.has_levels
+        return _recur(unmerged(self.source.first_and_last(self.index))) and self.has_levels
 
     @cached_property
     def is_designed(self) -> bool:
@@ -84,9 +94,7 @@ class Variable:
     @property
     def is_identity(self) -> bool:
         """Whether it numbers the rows, or the wells or subjects."""
-        if self.meaning is not Meaning.IDENTITY:
-            return False
-        return not (present(self.values) % 1).any() and self.is_designed
+        return self.meaning is Meaning.IDENTITY and self.is_whole and self.is_designed
 
     @property
     def is_held(self) -> bool:
@@ -121,6 +129,18 @@ class Variable:
             return float(np.nan_to_num(abs(a @ b) / np.sqrt((a @ a) * (b @ b))))
 
 
+def variables_of(header: Header, numeric: list[int], source: Source) -> list[Variable]:
+    kept, columns = set(numeric), enumerate(zip(header.captions, header.meanings, strict=True))
+    return [
+        Variable(at, at in kept, caption, meaning, header, source)
+        for at, (caption, meaning) in columns
+    ]
+
+
+def _recur(labels: list[str]) -> bool:
+    return 1 < len(set(labels)) <= len(labels) / 2
+
+
 class Rank(Variable):
     """The place of each row below a time that is written once for several, as for a whole plate."""
 
@@ -128,5 +148,6 @@ class Rank(Variable):
 
     @cached_property
     def labels(self) -> list[str]:
-        ranks = self.source.read([self.index])[0].ranks
+        self.source.read([self.index])
+        ranks = self.source.ranks.get(self.index)
         return [] if ranks is None else [chr(ord("A") + n % 26) * (1 + n // 26) for n in ranks]

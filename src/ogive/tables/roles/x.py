@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ogive.tables.layout.header import spelling
 from ogive.tables.layout.meanings import Meaning
+from ogive.tables.layout.names import spelling
 from ogive.tables.roles.keys import runs_anew
 from ogive.tables.roles.variable import IN_STEP, Variable
 from ogive.tables.values.series import (
@@ -20,25 +20,31 @@ _SCAN = 10  # degrees that a scan of temperature covers at least
 _RAMPED = 0.8  # the correlation with time above which a temperature may have been scanned
 _FIRST_ROWS = 5000  # that show how the rows are ordered
 _DOSES = Meaning.DOSE, Meaning.CONCENTRATION
+_HINTS = Meaning.AXIS, Meaning.CONCENTRATION, Meaning.TEMPERATURE  # names that may be x, or y
+_NAMES = Meaning.TIME, Meaning.DOSE, *_HINTS
 
 
 def find_x(free: list[Variable], texts: list[Variable], has_y: bool) -> Variable:
-    """One of the `free` columns, which hold numbers. If two are plausible, an error names both."""
-    ending = (each for each in free if each.caption.endswith(("x", "X")))
-    if exact := [each for each in ending if spelling(each.caption) == "x"]:
+    """One of the `free` columns of numbers, or of the `texts`. If two may be, an error says so."""
+    telling = [each for each in free if each.meaning in _NAMES]
+    if exact := [each for each in telling if spelling(each.caption) == "x"]:
         return exact[0]
     spare = len(free) - 2 + has_y  # columns besides one x and one y
-    named = [each for each in free if each.is_named(Meaning.TIME, Meaning.DOSE)]
+    named = [each for each in telling if each.is_named(Meaning.TIME, Meaning.DOSE)]
     named = [each for each in named if each is free[0] or not each.is_one_of_several]
     if len(named) > 1:
         named = [each for each in named if each.is_designed or len(restarts(each.values))]
     if named and spare > 0:
         x = max(named, key=_pace)
-        _refuse_crossed(x, free)
+        _refuse_crossed(x, telling)
         return _scanned(x, free) or x
     if named:
         _refuse_timed(named[0], free[0])
         return named[0]
+    if counted := _in_labels(texts, free):
+        return counted
+    if not free:
+        raise ValueError("no column of numbers is left for x")
     _refuse_unread(texts, free)
     return _by_place(free, spare)
 
@@ -81,13 +87,24 @@ def _scanned(time: Variable, free: list[Variable]) -> Variable | None:
     return temperature
 
 
+def _in_labels(texts: list[Variable], free: list[Variable]) -> Variable | None:
+    """Labels like `Day 3`, unless they name curves whose x is among the numbers."""
+    if not (counted := [each for each in texts if each.counting_word]):
+        return None
+    x, others = max(counted, key=_pace), free[:-1]
+    hinted = (each for each in others if each.is_named(*_HINTS) or each.holds_times)
+    if any(each.is_designed and _pace(each) >= _pace(x) for each in hinted):
+        return None
+    return None if others and _runs_within(others[0], x) else x
+
+
 def _refuse_unread(texts: list[Variable], free: list[Variable]) -> None:
     """A time or dose that is not made of numbers must not leave its place to a measurement."""
-    named = (each for each in texts if each.meaning in (Meaning.TIME, *_DOSES))
+    named = (each for each in texts if each.meaning in (Meaning.TIME, Meaning.AXIS, *_DOSES))
     for text in (each for each in named if len(set(each.labels)) >= FEWEST_POINTS):
-        fault = text.source.read([text.index])[0].fault
-        if fault and not (free[0].meaning.may_be_x or is_even(np.unique(free[0].values))):
-            raise ValueError(f"{fault.message}, or choose x with --x")
+        faults = text.source.read([text.index]).faults
+        if faults and not (free[0].meaning.may_be_x or is_even(np.unique(free[0].values))):
+            raise ValueError(f"{faults[0].message}, or choose x with --x")
 
 
 def _by_place(free: list[Variable], spare: int) -> Variable:
@@ -95,8 +112,7 @@ def _by_place(free: list[Variable], spare: int) -> Variable:
     while spare > 0 and (free[0].is_identity or (not free[0].varies and _is_set(free[1]))):
         free, spare = free[1:], spare - 1
     first = free[0]
-    hints = Meaning.AXIS, Meaning.CONCENTRATION, Meaning.TEMPERATURE
-    hinted = [each for each in free if each.is_named(*hints) or (each.holds_times and each.varies)]
+    hinted = [each for each in free if each.is_named(*_HINTS) or (each.holds_times and each.varies)]
     if spare > 0 and _runs_within(second := free[1], first) and not second.is_identity:
         if (first in hinted) == (second in hinted):
             raise _either(first, second)

@@ -12,8 +12,6 @@ from ogive.tables.values.cells import NUMBER, Cell, Grid, is_value
 from ogive.tables.values.notation import Notation, Parsed
 from ogive.tables.values.numbers import decimal_mark
 
-_SAMPLE_ROWS = 1000
-
 
 class Rows:
     """Rows that have all been split into cells."""
@@ -32,8 +30,6 @@ class Rows:
 
 def notations_of(sample: Grid, block: Block, given: Notation) -> Callable[[int], Notation]:
     """How each column is written. Other columns may show the decimal mark, if it does not."""
-    if len(sample.rows) > 2 * _SAMPLE_ROWS:
-        sample = sample.take([*range(_SAMPLE_ROWS), *range(-_SAMPLE_ROWS, 0)])
 
     @cache
     def common() -> str | None:

@@ -1,13 +1,13 @@
 """Where a table's columns come from: rows of cells, the same turned sideways, or arrays."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ogive.tables.values.cells import CLOCK, NUMBER, UNIT, Cell, kind_of, quoted, text_of
+from ogive.tables.values.cells import CLOCK, NUMBER, TEXT, UNIT, Cell, kind_of, quoted, text_of
 from ogive.tables.values.notation import Array, Notation, Parsed
 from ogive.tables.values.times import DAY, past_midnight
 
@@ -20,29 +20,39 @@ class Fault(NamedTuple):
 
 
 class Values(NamedTuple):
-    """A column, with NaN or NaT at its gaps and faults. A fault matters once the column is used."""
+    """Columns, with NaN or NaT at their gaps and faults. A fault matters once its row is used."""
 
-    array: Array
-    fault: Fault | None = None
-    note: str = ""
-    ranks: Array | None = None  # of the rows below each value, if it is written once for them all
+    arrays: list[Array]
+    faults: list[Fault]
+    notes: list[str]
+
+    @classmethod
+    def joined(cls, parts: Iterable["Values"]) -> "Values":
+        whole = cls([], [], [])
+        for part in parts:
+            whole.arrays.extend(part.arrays)
+            whole.faults.extend(part.faults)
+            whole.notes.extend(part.notes)
+        return whole
 
 
 def to_values(
     parsed: Parsed, notation: Notation, name: str, locate: Callable[[int], tuple[str, Cell]]
 ) -> Values:
     """Put a column's first fault into words. `locate` gives the place and the cell of a row."""
-    fault, note = None, ""
+    array, faults, notes = parsed.values, [], []
     if parsed.doubt:
-        fault = Fault(parsed.doubt.row, f"{locate(parsed.doubt.row)[0]}: {parsed.doubt}")
+        faults = [Fault(parsed.doubt.row, f"{locate(parsed.doubt.row)[0]}: {parsed.doubt}")]
     elif parsed.faults:
-        fault = bad_cell(parsed.faults[0], *locate(parsed.faults[0]), name, notation)
-    array = parsed.values
+        faults = [bad_cell(parsed.faults[0], *locate(parsed.faults[0]), name, notation)]
     if notation.kind == CLOCK:
         overnight = past_midnight(array)
         array = array + DAY * overnight
-        note = f"{quoted(name)} in seconds" + ", counting on past midnight" * bool(overnight.any())
-    return Values(array, fault, note)
+        onward = ", counting on past midnight" * bool(overnight.any())
+        notes = [f"{quoted(name)} in seconds{onward}"]
+    elif notation.kind == TEXT:
+        notes = [f"{quoted(name)} as numbers"]
+    return Values([array], faults, notes)
 
 
 def bad_cell(row: int, place: str, cell: Cell, name: str, notation: Notation) -> Fault:
@@ -59,13 +69,17 @@ class Source(Protocol):
 
     word: str  # what the file calls a row
     times: set[int]  # the columns of dates and of clock times
+    ranks: dict[int, Array]  # of the rows below each value, where it is written once for them all
 
     @property
     def lines(self) -> NDArray[np.int64]: ...
 
-    def read(self, columns: Sequence[int]) -> list[Values]: ...
+    def read(self, columns: Sequence[int]) -> Values: ...
 
     def labels(self, column: int) -> list[str]: ...
+
+    def first_and_last(self, column: int) -> list[str]:
+        """Some labels, which cost little however long the table is."""
 
     def close(self, rows: int) -> list[str]:
         """Check that so many rows are whole, and say what is left out below them."""

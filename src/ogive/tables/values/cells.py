@@ -62,6 +62,7 @@ DATE_TIME = re.compile(
 _PLAIN = str.maketrans("−–—‐’", "----'", "\0\x1a\ufeff\u200b\u200e\u200f")
 _LONGEST_VALUE = 100
 MAX_COLUMNS = 100_000
+SAMPLE_ROWS = 1000
 
 
 @dataclass
@@ -80,6 +81,11 @@ class Grid:
 
     def take(self, positions: Sequence[int]) -> "Grid":
         return Grid([self.lines[at] for at in positions], [self.rows[at] for at in positions])
+
+    def ends(self) -> "Grid":
+        """Enough of the first and last rows to show how all are written."""
+        is_long = len(self.rows) > 2 * SAMPLE_ROWS
+        return self.take([*range(SAMPLE_ROWS), *range(-SAMPLE_ROWS, 0)]) if is_long else self
 
     def insert_lines(self, after: int, count: int) -> None:
         """Renumber the rows, to allow for lines that were passed over."""
@@ -107,6 +113,14 @@ def text_of(cell: Cell) -> str:
     if cell.isprintable():
         return cell.strip()
     return "".join(filter(str.isprintable, " ".join(cell.split()))).strip()
+
+
+def labels_of(cells: Sequence[Cell]) -> list[str]:
+    """Cells as names. Most columns need no cleaning, which one look at all their text shows."""
+    labels = [*map(str, cells)]
+    whole = "|".join(["", *labels, ""])
+    is_clean = whole.isprintable() and not any(mark in whole for mark in ("| ", " |", '"'))
+    return labels if is_clean and labels == cells else [text_of(cell).strip('"') for cell in cells]
 
 
 def quoted(cell: Cell) -> str:

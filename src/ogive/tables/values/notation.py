@@ -12,10 +12,12 @@ from ogive.tables.values.cells import (
     DATE,
     GAP,
     NUMBER,
+    TEXT,
     Cell,
     is_value,
     kind_of,
     kinds_of,
+    text_of,
     usual_kind,
 )
 from ogive.tables.values.numbers import (
@@ -24,6 +26,7 @@ from ogive.tables.values.numbers import (
     parse_numbers,
     refuse_ambiguous,
 )
+from ogive.tables.values.ordinals import ordinals_in
 from ogive.tables.values.times import parse_clocks, parse_dates
 
 Array = NDArray[Any]
@@ -41,14 +44,15 @@ class Parsed(NamedTuple):
 class Notation:
     """How a column is written. What is unknown is learnt from the first cells to show it."""
 
-    kind: str = NUMBER
+    kind: str = NUMBER  # Text is read for the numbers in it, as `Day 3` is.
     decimal: str | None = None
     dayfirst: bool | None = None
     delimiter: str | None = None
 
     @property
     def noun(self) -> str:
-        return {CLOCK: "a clock time", DATE: "a date"}.get(self.kind, "a finite number")
+        nouns = {CLOCK: "a clock time", DATE: "a date", TEXT: "numbered like the others"}
+        return nouns.get(self.kind, "a finite number")
 
     def suiting(self, cells: Sequence[Cell]) -> "Notation":
         """This notation, with the kind that most of the cells have."""
@@ -68,6 +72,10 @@ class Notation:
             return parse_clocks(cells)
         if self.kind == DATE:
             return parse_dates(cells, self.dayfirst)
+        if self.kind == TEXT:
+            texts = [*map(text_of, cells)]
+            pairs = zip(ordinals_in(texts).numbers, texts, strict=True)
+            return parse_numbers([number or text for number, text in pairs], ".")
         decimal = self.decimal or decimal_mark(cells)
         if decimal is None:
             refuse_ambiguous(cells, self.delimiter)

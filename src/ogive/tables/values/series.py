@@ -50,6 +50,12 @@ def is_designed(values: Floats) -> bool:
     return is_series(values) or has_levels(values)
 
 
+def is_steady(values: Floats) -> bool:
+    """Whether values keep within a factor of two, as the sizes of groups do."""
+    known = present(values)
+    return bool(len(known) and known.max() <= 2 * known.min())
+
+
 def is_counter(values: Floats) -> bool:
     known = present(values)
     return bool(len(known) > 1 and known[0] in (0, 1) and (np.diff(known) == 1).all())
