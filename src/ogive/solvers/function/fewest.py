@@ -98,7 +98,7 @@ def _padded(curve: Curve, trial: Trial, units: int) -> Trial:
 
 def _growth(curve: Curve, most: int, tolerance: float | None) -> Iterator[_Size]:
     """The best few networks at each size, with points that follow them as they grow."""
-    problem = curve.pose(np.zeros(1), 0, 1.0)
+    problem = curve.pose(np.zeros(curve.constraints.terms), 0, 1.0)
     beam, units, thrift = [Search(problem).empty()], 0, 1.0
     is_delicate = curve.is_single or bool(curve.demand.tolerance.rtol)
     while True:
@@ -179,7 +179,9 @@ def _rearranged(problem: Problem, beam: Beam) -> Beam:
     beam = unlike([descend(problem, each, *_THOROUGH) for each in unlike(beam)[:2]])
     units = problem.frame.units(beam[0].point)
     best = Search(problem).rearrange(beam[0], moves=min(6, 2 * units, 100 // units))
-    return unlike([_kicked(problem, best, None), *beam])
+    best = Search(problem).scatter(best) if 1 < units <= _HANDFUL else best
+    kicked = (_kicked(problem, each, None) for each in unlike([best, *beam])[:2])
+    return unlike([descend(problem, each, *_THOROUGH) for each in kicked])
 
 
 def _kicked(problem: Problem, best: Candidate, tolerance: float | None) -> Candidate:
@@ -195,7 +197,7 @@ def _kicked(problem: Problem, best: Candidate, tolerance: float | None) -> Candi
         weight, midpoint = problem.frame.shapes(best.point)
         shapes = weight * np.exp(stretch), midpoint + 2 * shift / np.maximum(abs(weight), 1)
         start = best._replace(point=problem.frame.point(*shapes))
-        best = least([best, descend(problem, start, _STEADY // 2 if tolerance else _STEADY)])
+        best = least([best, descend(problem, start, _STEADY // 2 if tolerance else 2 * _STEADY)])
     return best
 
 
