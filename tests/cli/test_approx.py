@@ -49,6 +49,15 @@ def test_the_printed_bound_is_the_proven_one_rounded_up():
     assert 0.99 * result["max_error"] < result["proven_error"] <= printed <= 1e-8
 
 
+def test_the_printed_bound_holds_at_a_zero_under_both_tolerances():
+    pytest.importorskip("flint")
+    words = approx("log(x) --on 0.5 4 --tol 1e-5 --rtol 1e-3 --certify --save f.json").stdout
+    absolute, _, relative = words.split("Proven: the error is at most ")[1].split()[:3]
+    y = np.log(x := np.linspace(0.5, 4, 70_001))
+    allowed = np.maximum(float(absolute), float(relative) * abs(y))
+    assert 0.95 < (abs(ogive.load("f.json")(x) - y) / allowed).max() <= 1
+
+
 def test_a_relative_tolerance_in_single_precision_from_the_expression_to_c():
     pytest.importorskip("flint")
     options = (

@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+import ogive
 from ogive.cli import main
 from tests.sample_networks import NETWORKS
 
@@ -37,6 +38,13 @@ def test_onnx_is_written_byte_for_byte():
     export("model.json", "-o", "f.onnx")
     piped = export("model.json", "-f", "onnx").stdout_bytes
     assert Path("f.onnx").read_bytes() == piped == NETWORK.export("onnx")
+
+
+def test_double_precision_from_a_model_for_single_is_pointed_out():
+    ogive.approximate("sin(x)", (0, 1), dtype="float32").save("single.json")
+    assert "--dtype float32" in export("single.json", "-f", "c").stderr
+    assert not export("single.json", "-f", "c", "--dtype", "float32").stderr
+    assert not export("model.json", "-f", "c").stderr
 
 
 @pytest.mark.parametrize(

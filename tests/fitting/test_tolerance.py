@@ -43,6 +43,24 @@ def test_no_cliff_is_put_between_sparse_rows():
     assert abs(found(between) - abs(between - 0.4)).max() < 0.05
 
 
+@pytest.mark.parametrize("rows", [3, 5, 13])
+@pytest.mark.parametrize("function", [np.log1p, lambda x: 300 + 5e5 * x**-0.7])
+def test_a_table_that_never_turns_is_not_overshot(function, rows):
+    y = function(x := np.geomspace(0.1, 1e4, rows))
+    between = ogive.fit(x, y, rtol=3e-3)(np.linspace(x[:-1], x[1:], 101))
+    assert (0.97 * np.minimum(y[:-1], y[1:]) < between).all()
+    assert (1.03 * np.maximum(y[:-1], y[1:]) > between).all()
+
+
+def test_two_rows_are_joined_by_about_a_line():
+    assert abs(ogive.fit([0, 4], [1, 3], tol=1e-3)(X) - (1 + X / 2)).max() < 0.25
+
+
+def test_a_long_table_with_a_slope():
+    x = np.linspace(0, 4, 1001)
+    assert ogive.fit(x, x + np.tanh(x - 1), tol=1e-5, linear=True).network.units == 1
+
+
 def test_a_long_table_in_any_order_with_gaps_and_repeats():
     rng = np.random.default_rng(0)
     x = rng.integers(0, 30_000, 60_000) / 1e4
@@ -57,6 +75,7 @@ def test_it_combines_with_monotone_a_logarithmic_axis_and_rtol():
     kelvin = 1 / (1e-3 + 2.4e-4 * np.log(ohms) + 1.5e-7 * np.log(ohms) ** 3)
     found = ogive.fit(ohms, kelvin, tol=0.01, xscale="log", monotone="decreasing")
     assert found.max_error <= 0.01 and (found.network.height * found.network.weight < 0).all()
+    assert "Midpoints" not in found.summary()  # It shows none.
     back = ogive.fit(kelvin, ohms, rtol=1e-4)
     assert abs(back(kelvin) / ohms - 1).max() <= 1e-4 and back.network.units <= 5
 

@@ -98,9 +98,8 @@ def command(
     else:
         click.echo(found.summary())
     if bound is not None and not as_json:
-        kind = "relative error" if options["rtol"] else "error"
         click.echo(
-            f"\nProven: the {kind} is at most {_rounded_up(bound)} over the whole domain, "
+            f"\nProven: {_claim(bound, options['tol'], options['rtol'])} over the whole domain, "
             f"for the C code in {options['dtype']}."
         )
     common.write_fit(found, save, plot, ylabel=f"{' '.join(expression.split()):.60}")
@@ -133,6 +132,13 @@ def _proven(
             f"the proof bounds the error by {_rounded_up(bound)}, which is above --{limit}: {cause}"
         )
     return bound
+
+
+def _claim(bound: float, tol: float | None, rtol: float | None) -> str:
+    if tol and rtol:  # The relative bound does not reach the values that tol is for.
+        either = f"{_rounded_up(bound * tol / rtol)} or {_rounded_up(bound)} of the value"
+        return f"the error is at most {either}"
+    return f"the {'relative ' * bool(rtol)}error is at most {_rounded_up(bound)}"
 
 
 def _rounded_up(bound: float) -> str:

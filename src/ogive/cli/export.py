@@ -65,6 +65,9 @@ def command(
         common.note(f"Wrote {output}")
     else:
         click.echo(content, nl=False)
+    is_for_single = network.tolerance and network.tolerance.dtype == "float32"
+    if is_for_single and dtype == "float64" and format in ("c", "onnx"):
+        common.note("This code is in double precision. For single, add --dtype float32.")
     if format == "tanh":  # The one format that cannot carry these itself.
         formula = Formula.of(network)
         for note in formula.notes(formula.names()):

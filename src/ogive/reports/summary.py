@@ -66,11 +66,11 @@ def summarise(fit: FitResult, direction: Direction = None) -> Summary:
     if verdict.is_approximation:
         parts.append("Use the curve as a whole: single units carry no meaning here.")
     most = _FEW_UNITS * (fit.noise == "none") if verdict.is_approximation else _MOST_ROWS
-    if 0 < network.units <= most:
+    if has_table := 0 < network.units <= most:
         parts.append(unit_table(fit))
     if not verdict.is_approximation:
         parts.append(baseline_table(fit))
-    parts += [written_out(fit), _axis_note(network, *map(show_x, network.domain))]
+    parts += [written_out(fit), _axis_note(network, has_table, *map(show_x, network.domain))]
     return Summary.of([*parts, *closing(fit)])
 
 
@@ -185,9 +185,10 @@ def baseline_table(fit: FitResult) -> Table:
     return rows
 
 
-def _axis_note(network: Network, low: str, high: str) -> str:
+def _axis_note(network: Network, has_table: bool, low: str, high: str) -> str:
     unit = {
-        "log": " Midpoints have 95% intervals. Widths are in log(x), the natural one.",
+        "log": " Midpoints have 95% intervals." * has_table
+        + " Widths are in log(x), the natural one.",
         "date": " Widths and errors are in days.",
     }
     return f"Fitted for x from {low} to {high}.{unit.get(network.axis.scale, '')}"

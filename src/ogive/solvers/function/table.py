@@ -3,6 +3,7 @@
 from functools import cached_property
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from ogive.model.arrays import Array
 from ogive.solvers.constraints import Constraints
@@ -13,10 +14,10 @@ from ogive.solvers.rounds import ONE_CURVE
 from ogive.solvers.samples import Samples
 
 _STRETCHES_PER_UNIT = 24
-_WIDE = 1 / 300  # Of the span. Nothing is asked within a shorter gap.
-_INSIDE = np.array([0.15, 0.5, 0.85])  # Shares of a gap.
-# There a network may leave the guide by so many sags of a parabola, or this share of the rise.
-_SAGS, _RISES = 1.5, 0.1
+_WIDE = 1 / 300  # Of the span. In a long table, nothing is asked within a shorter gap.
+_INSIDE = np.array([0.06, 0.33, 0.67, 0.94])  # Shares of a gap.
+# There a network may leave the guide by so many sags of a parabola, or these shares of the rise.
+_SAGS, _RISES = 1.25, np.array([0.05, 0.1, 0.1, 0.05])
 
 
 class Table(Curve):
@@ -50,23 +51,37 @@ class Table(Curve):
         """The rows, and looser demands between them, where the fewest units would put cliffs."""
         rows = self.rows.at(self.rows.u >= self.frame.samples.span[0])  # Not a dose of zero.
         gap = np.diff(rows.u) / np.ptp(rows.u)
-        is_wide = gap > _WIDE
-        if len(gap) < 2 or not is_wide.any():
+        is_wide = (gap > _WIDE) | (len(gap) * _WIDE < 1)
+        if not is_wide.any():
             return self.rows
-        curves = self.frame.samples.stand_in(rows.u, rows.y)
-        curves.stats["zero_doses"] = 0
-        u, share = (
-            each[0, is_wide] for each in Guide.of(curves, ONE_CURVE, np.zeros(1)).inside(_INSIDE)
-        )
-        y = self.frame.samples.y_span[0] + self.frame.scale * share
-        bend = np.pad(abs(np.diff(np.diff(rows.y) / gap)) / (gap[1:] + gap[:-1]), 1)
-        sag = np.maximum(bend[1:], bend[:-1]) * gap**2 / 4
-        slack = np.maximum(_SAGS * sag, _RISES * abs(np.diff(rows.y)))[is_wide, None]
-        weight = self.demand.amount / (self.demand.tolerance.at(y) + slack) / self.frame.scale
+        u, low, high = (each[is_wide] for each in self._corridor(rows, gap))
+        allowed = self.demand.tolerance.at(np.clip(0, low, high)) + (high - low) / 2
+        y, weight = low / 2 + high / 2, self.demand.amount / allowed / self.frame.scale
         between = np.array([u, y, weight, 0 * y]).reshape(4, -1)
         is_guided = np.isfinite(between).all(axis=0)  # Rows that all but coincide allow no guide.
         places = Points(*np.hstack([self.rows, between[:, is_guided]]))
         return places.at(np.argsort(places.u, kind="stable"))
+
+    def _corridor(self, rows: Points, gap: Array) -> tuple[Array, Array, Array]:
+        """Some u inside each gap, and the least and the most that the curve should be there."""
+        rise = np.diff(rows.y)
+        u = rows.u[:-1, None] + _INSIDE * np.diff(rows.u)[:, None]
+        y = rows.y[:-1, None] + _INSIDE * rise[:, None]
+        if len(gap) > 1:
+            curves = self.frame.samples.stand_in(rows.u, rows.y)
+            curves.stats["zero_doses"] = 0
+            share = Guide.of(curves, ONE_CURVE, np.zeros(1)).inside(_INSIDE)[1][0]
+            y = self.frame.samples.y_span[0] + self.frame.scale * share
+        bend = np.pad(abs(np.diff(rise / gap)) / (gap[1:] + gap[:-1]), 1)
+        sag = np.maximum(bend[1:], bend[:-1]) * gap**2 / 4
+        slack = np.maximum(_SAGS * sag[:, None], _RISES * abs(rise)[:, None])
+        # Where the table does not turn, the curve stays between the values of its two rows.
+        nearby = sliding_window_view(np.pad(rise, 1), 3)
+        turns = (nearby.min(axis=1) < 0) & (nearby.max(axis=1) > 0)
+        least, most = np.sort([rows.y[:-1], rows.y[1:]], axis=0)
+        limits = np.where(turns, [[-np.inf], [np.inf]], [least, most])[..., None]
+        y = y.clip(*limits)
+        return u, (y - slack).clip(*limits), (y + slack).clip(*limits)
 
     def points(self, near: Array, units: int) -> Points:
         """Of a long table, the rows in each stretch that lie furthest above and below `near`."""
