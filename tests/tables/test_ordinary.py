@@ -143,9 +143,11 @@ DOSES, DEAD = [1, 2, 4, 8, 16, 32, 64, 128], [0, 1, 3, 8, 14, 18, 19, 19]
 UNEQUAL = [20, 21, 20, 19, 24, 20, 22, 20]
 
 
-@pytest.mark.parametrize("between", ["\n\n", "\n,\n", "\n\ndose,od\n", "\ndose,od\n"])
-@pytest.mark.parametrize("copies", [3, 9_000])
-def test_replicate_blocks_read_as_they_do_without_their_spacing(read, between, copies):
+@pytest.mark.parametrize(
+    "between", ["\n\n", "\n,\n", "\n\nDose, OD\n", "\ndose,od\n", "\n\nRep 2\n"]
+)
+def test_replicate_blocks_read_as_they_do_without_their_spacing(read, between):
+    copies = 9_000 if between == "\n\n" else 3  # enough for the quick way
     block = text("", DOSES, RISE).strip()
     selection = read("dose,od\n" + between.join([block] * copies)).curve()
     assert [each.tolist() for each in selection.columns] == [DOSES * copies, RISE * copies]
@@ -204,6 +206,18 @@ def test_numbered_days_may_name_curves_or_be_merged(read):
     ]
 
 
+@pytest.mark.parametrize("delimiter", ["\t", ", ", ";", "   "])
+def test_the_space_in_a_numbered_day_parts_no_cells(read, delimiter):
+    typed = text("when,od", [f"Day {n}" for n in range(8)], RISE).replace(",", delimiter)
+    assert read(typed).curve().names == ["when", "od"]
+
+
+@pytest.mark.parametrize("header", ["Week,1,2", "week,temp,od"])
+def test_numbered_weeks_are_x_under_any_header(read, header):
+    found = curves(read(text(header, [f"Week {n}" for n in range(8)], DOSES, RISE)))
+    assert (found.x.tolist(), found.y[-1].tolist()) == ([*range(8)], RISE)
+
+
 def test_labels_that_do_not_count_one_time_are_refused(read):
     with pytest.raises(ValueError, match=r"line 9: 'Week 2' .* is not numbered like the others"):
         read(text("when,od", [*(f"Day {n}" for n in range(7)), "Week 2"], RISE)).curve()
@@ -232,3 +246,21 @@ def test_a_count_that_grows_is_a_measurement_whatever_its_name(read):
     assert curves(read(text("dose,n,dead", DOSES, [20] * 8, DEAD))).y.tolist() == [DEAD]
     table = read(text("day,N,od", range(8), np.add(DEAD, 5), RISE))
     assert (table.curve().names, len(curves(table))) == (["day", "N"], 2)
+    assert read(text("day,new,total", range(8), DEAD, np.cumsum(DEAD))).curve().names[1] == "new"
+
+
+@pytest.mark.parametrize("row", [0, 4])
+@pytest.mark.parametrize("site", [[], [["north"] * 8]])
+def test_a_bad_reading_beside_its_label_is_no_heading(read, site, row):
+    weeks, ys = [f"Week {n}" for n in range(8)], [*RISE[:row], "lost", *RISE[row + 1 :]]
+    with pytest.raises(ValueError, match=f"line {row + 2}: 'lost' in column 'od'"):
+        read(text("site," * len(site) + "when,od", *site, weeks, ys)).curve()
+
+
+@pytest.mark.parametrize("slip", ["AA.", "Aa ", "ａａ"])
+def test_a_slip_in_a_name_makes_no_curve(read, slip):
+    names = [slip, *["aa"] * 7, *["b"] * 8]
+    table = read(text("type,time,od", names, [*range(8)] * 2, RISE * 2))
+    assert curves(table).keys == [("type", ["aa", "b"])]
+    table = read(text("type,time,od", np.repeat(["Aa", "aa"], 8), [*range(8)] * 2, RISE * 2))
+    assert curves(table).keys == [("type", ["Aa", "aa"])]

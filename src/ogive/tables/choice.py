@@ -2,8 +2,8 @@
 
 from ogive.tables.contents import Entry
 from ogive.tables.layout.names import spelling
-from ogive.tables.sources.source import abridged
 from ogive.tables.values.cells import quoted
+from ogive.tables.wording import abridged
 
 
 def choose(entries: list[Entry], wanted: str | int | None, takes_first: bool) -> Entry:

@@ -65,12 +65,16 @@ class Entry:
         return self.sheet.long_rows.get(block.rows[0]) or Rows(self.sheet.grid.take(block.rows))
 
     @cached_property
+    def sample(self) -> Grid:
+        return self.rows.grid.part(0, SAMPLE_ROWS)
+
+    @cached_property
     def header(self) -> Header:
         return header_of([*self.above.values()], self.block)
 
     @cached_property
     def outline(self) -> Outline:
-        return Outline(self.above, self.rows.grid.part(0, SAMPLE_ROWS), self.block, self.header)
+        return Outline(self.above, self.sample, self.block, self.header)
 
     @property
     def caption(self) -> str:
@@ -104,7 +108,7 @@ class Entry:
         numeric = [column for column in range(len(captions)) if is_value(block.kind(column))]
         is_unnamed = captions[0].lower() in ("", "unnamed: 0", "index", "...1")
         if self.above and is_unnamed and len(numeric) > 2 and numeric[0] == 0:
-            numeric = numeric[counts_rows(self.rows.grid.part(0, SAMPLE_ROWS).column(0)) :]
+            numeric = numeric[counts_rows(self.sample.column(0)) :]
         if body.date_and_clock:
             numeric.remove(body.date_and_clock[1])
         if len(self.rows.lines) > len(block.rows):  # Numbers may stand in the bulk alone.
@@ -120,7 +124,7 @@ class Entry:
             return
         has_names = self.above or grid.adjoin(start - 1, start)
         if has_names and len(grid.rows[start - 1]) < self.block.pattern.width:
-            lines = [",".join(map(text_of, row)) for row in self.rows.grid.rows[:SAMPLE_ROWS]]
+            lines = [",".join(map(text_of, row)) for row in self.sample.rows]
             if all(re.fullmatch(r"[-\d,]+", line) for line in lines):
                 raise ValueError(
                     f"line {grid.lines[start]}: the commas in {quoted(lines[0])} may be decimal "

@@ -7,9 +7,9 @@ from ogive.tables.contents import Entry
 from ogive.tables.formats.arrays import read_npy
 from ogive.tables.layout.orientation import Orientation
 from ogive.tables.reading import File
-from ogive.tables.sources.source import abridged, counted, span
 from ogive.tables.table import naming
 from ogive.tables.values.cells import GAP
+from ogive.tables.wording import abridged, counted, span
 
 
 class Listing(NamedTuple):

@@ -15,7 +15,7 @@ from ogive.tables.choice import choose
 from ogive.tables.contents import Entry, Sheet, find_entries
 from ogive.tables.formats.arrays import read_npy
 from ogive.tables.formats.delimiters import DELIMITERS, choose_splitter
-from ogive.tables.formats.text import MIN_HEAD, first_lines, lines_of, to_utf8
+from ogive.tables.formats.lines import MIN_HEAD, first_lines, lines_of, to_utf8
 from ogive.tables.layout.blocks import split
 from ogive.tables.layout.orientation import Orientation
 from ogive.tables.table import Table, naming

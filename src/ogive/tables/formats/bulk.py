@@ -15,7 +15,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from pyarrow import csv
 
-from ogive.tables.formats.text import COMMENT, Splitter
+from ogive.tables.formats.lines import COMMENT
+from ogive.tables.formats.text import Splitter
 from ogive.tables.values.cells import DATE, MARKERS, NUMBER, Cell
 from ogive.tables.values.notation import Array, Notation
 from ogive.threads import core_count, in_threads

@@ -5,16 +5,28 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from ogive.tables.formats.text import COMMENT, TRAILING_COMMENT, WORDS, Splitter
+from ogive.tables.formats.lines import COMMENT
+from ogive.tables.formats.text import TRAILING_COMMENT, WORDS, Splitter
 from ogive.tables.layout.patterns import shape_of, usual_shape
-from ogive.tables.values.cells import GAP, TEXT, Kinds, is_value, kinds_of, masked
+from ogive.tables.values.cells import (
+    GAP,
+    NUMBER,
+    TEXT,
+    Cell,
+    Kinds,
+    is_value,
+    kind_of,
+    kinds_of,
+    masked,
+)
+from ogive.tables.values.series import FEWEST_POINTS
 
 # In order of preference. Two spaces stand for columns whose cells may hold single spaces.
 DELIMITERS = ("\t", ";", "|", ",", "  ", " ")
 
 _UNSPLIT_NUMBERS = re.compile(r"[-+.,\deE]*\d(?:[\s;]+[-+.,\deE]+)+")
+_NUMBERED = re.compile(r"[A-Za-z]+ -?\d+")
 _SAMPLE_CHARACTERS = 100_000
-_FEWEST_ROWS = 4
 
 
 class _Trial(NamedTuple):
@@ -40,7 +52,7 @@ def _try(splitter: Splitter, lines: Counter[str]) -> _Trial:
         cells = {line: splitter.cells(line) for line in lines}
     except csv.Error:
         return _Trial(splitter)
-    kinds = {line: kinds_of(row) for line, row in cells.items()}
+    kinds = {line: tuple(map(_kind, row)) for line, row in cells.items()}
     rows: Counter[Kinds] = Counter()
     for line, count in lines.items():
         rows[kinds[line]] += count
@@ -59,13 +71,18 @@ def _try(splitter: Splitter, lines: Counter[str]) -> _Trial:
     for row in data:
         widths[len(row)] += rows[row]
     # Each of several tables has its own width.
-    regular = [row for row in rows if len(row) == width or widths[len(row)] >= _FEWEST_ROWS]
+    regular = [row for row in rows if len(row) == width or widths[len(row)] >= FEWEST_POINTS]
     is_padded = splitter.delimiter == "\t" and _tabs_only_align(lines, data)
     return _Trial(
         Splitter(splitter.delimiter, width, _spans(usual, width) if splitter.spaced else ()),
         sum((0, 0.1, 1)[min(values[row], 2)] * rows[row] for row in regular),
         not (is_unsplit or is_padded),
     )
+
+
+def _kind(cell: Cell) -> str:
+    """`Day 3` counts as a value, or splitting at its space would seem to find more of them."""
+    return NUMBER if _NUMBERED.fullmatch(str(cell)) else kind_of(cell)
 
 
 def _tabs_only_align(lines: Counter[str], data: list[Kinds]) -> bool:

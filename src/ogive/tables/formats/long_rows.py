@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from ogive.tables.contents import Sheet
 from ogive.tables.formats.bulk import Bulk, IrregularError
-from ogive.tables.formats.text import Splitter, last_lines, lines_of
+from ogive.tables.formats.lines import last_lines, lines_of
+from ogive.tables.formats.text import Splitter
 from ogive.tables.layout.blocks import split
 from ogive.tables.sources.rows import Rows, notations_of
 from ogive.tables.values.cells import Cell, Grid

@@ -7,7 +7,8 @@ from itertools import takewhile
 
 import numpy as np
 
-from ogive.tables.layout.meanings import counts_time
+from ogive.tables.layout.meanings import counts_time, names_replicates
+from ogive.tables.layout.names import spelling
 from ogive.tables.layout.patterns import Pattern, Role
 from ogive.tables.values.cells import (
     GAP,
@@ -70,7 +71,17 @@ class Growth:
     def _role(self, row: int) -> Role:
         if self._is_data(self._kinds[row]):
             return Role.DATA
-        return self.pattern.role(self._kinds[row], self._grid.rows[row])
+        role = self.pattern.role(self._kinds[row], self._grid.rows[row])
+        return Role.FAULTY if role is Role.HEADING and self._is_bad_reading(row) else role
+
+    def _is_bad_reading(self, row: int) -> bool:
+        """Where there is one value to a row, only its label tells a bad one from a heading."""
+        if not self._is_labelled or len(self.pattern.kinds) > 1:
+            return False
+        near = range(max(0, row - FEWEST_POINTS), min(row + FEWEST_POINTS + 1, len(self._kinds)))
+        data = [at for at in near if self._is_data(self._kinds[at])]
+        label, *labels = labels_of(self._grid.take([row, *data]).column(0))
+        return label in labels or _counts_on(labels, label)
 
     def _onward(self, edge: int, step: int) -> Iterator[int]:
         row = edge + step
@@ -89,15 +100,20 @@ class Growth:
             rows.append(row)
         return rows
 
-    def _header_above(self, row: int) -> list[list[Cell]]:
+    def _header_above(self, row: int) -> list[str]:
         """The rows that describe the data in which a row lies."""
         while row and self._role(row - 1) in (Role.DATA, Role.FAULTY):
             row -= 1
-        return [self._grid.rows[at] for at in self._others(row, -1) if not self._is_title(at)]
+        return [*map(self._spelling, self._others(row, -1))]
 
-    def _repeats(self, row: int, header: list[list[Cell]]) -> bool:
-        """Whether a row is the header again, as above a replicate or on a new page of a log."""
-        return self._role(row) in (Role.HEADING, Role.REMARK) and self._grid.rows[row] in header
+    def _repeats(self, row: int, header: list[str]) -> bool:
+        """Whether a row just announces a replicate, or repeats the header on a new page."""
+        if self._is_title(row):
+            return names_replicates(" ".join(labels_of(self._grid.rows[row])))
+        return self._role(row) in (Role.HEADING, Role.REMARK) and self._spelling(row) in header
+
+    def _spelling(self, row: int) -> str:
+        return spelling("|".join(labels_of(self._grid.rows[row])).rstrip("|"))
 
     def _stretch(self, edge: int, step: int) -> list[int]:
         """A few rows of data from an edge on, as far as nothing else interrupts them."""
@@ -128,11 +144,13 @@ class Growth:
         adjoin = self._grid.adjoin(upper, lower)
         if adjoin and lower == upper + 1:
             return True
-        inner = [row for row in range(upper + 1, lower) if self._role(row) is not Role.FAULTY]
-        header = self._header_above(upper) if inner else []
-        between = {self._role(row) for row in inner if not self._repeats(row, header)}
+        inner = range(upper + 1, lower)
+        is_parted = any(self._role(row) is not Role.FAULTY for row in inner)
+        header = self._header_above(upper) if is_parted else []
+        others = [row for row in inner if not self._repeats(row, header)]
+        between = {*map(self._role, others)} - {Role.FAULTY}
         # After an empty line, a label with no readings is a title.
-        if not adjoin and any(map(self._is_title, range(upper + 1, lower))):
+        if not adjoin and any(map(self._is_title, others)):
             between.add(Role.REMARK)
         if not between and (adjoin or self._is_like(new, upper + lower - new)):
             return True
@@ -166,12 +184,10 @@ class Growth:
 
     def _is_named_alike(self, new: int, old: int) -> bool:
         """Whether a row's label counts on, like `Day 5`, or recurs, if the table's labels do."""
-        labels = labels_of(
-            self._grid.take([*self._stretch(old, 1 if old > new else -1), new]).column(0)
-        )
-        if counts_time(counting_word(labels[:-1]), ""):
-            return bool(ordinals_in(labels).numbers[-1]) or self._survey.recurs(new)
-        return self._survey.recurs(new) or not self._survey.recurs(old)
+        rows = [new, *self._stretch(old, 1 if old > new else -1)]
+        label, *labels = labels_of(self._grid.take(rows).column(0))
+        is_patterned = self._survey.recurs(old) or counts_time(counting_word(labels), "")
+        return self._survey.recurs(new) or _counts_on(labels, label) or not is_patterned
 
     def _carries_on(self, above: list[int], below: list[int]) -> bool:
         """Whether the first column keeps its order from some rows to others."""
@@ -230,11 +246,14 @@ class Growth:
         return True
 
     def _numbers_columns(self, row: int) -> bool:
-        """Whether a row of numbers is a heading: under an empty corner, or pandas' 0,1,2."""
+        """Whether a row of numbers is a heading: by its corner, or as pandas' 0,1,2."""
         names = [text_of(cell) for cell in self._grid.rows[row]]
         below = self._grid.take(self._stretch(row, 1)[1:])
         if not below.rows:
             return False
+        if self._is_labelled and names[0]:
+            labels = labels_of(self._grid.take(self._stretch(row + 1, 1)).column(0))
+            return counts_time(counting_word(labels), "") and not _counts_on(labels, names[0])
         if names[0] == "":
             return all(map(text_of, below.column(0)))
         if names != [str(number) for number in range(max(2, len(names)))]:
@@ -244,3 +263,10 @@ class Growth:
         # With two columns, 0,1 is as likely to be the first point, unless it is out of line.
         x = present(rough_values(below.column(0)))
         return len(names) > 2 or (len(x) > 2 and not 0 < x.min() <= np.ptp(x))
+
+
+def _counts_on(labels: list[str], label: str) -> bool:
+    """Whether a label is one more like `Day 1`, `Day 3`."""
+    return counts_time(counting_word(labels), "") and bool(
+        ordinals_in([*labels, label]).numbers[-1]
+    )

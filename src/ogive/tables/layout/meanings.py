@@ -71,5 +71,9 @@ def names_control(label: str) -> bool:
     return bool(_CONTROL.search(" ".join(words_of(label))))
 
 
+def names_replicates(label: str) -> bool:
+    return words_of(label)[:1] in (["rep"], ["replicate"], ["repeat"])
+
+
 def words_of(name: str) -> list[str]:
     return [word.lower() for word in _WORD.findall(_UNIT.sub("", name))]

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 from itertools import chain, filterfalse
 
+from ogive.tables.layout.meanings import names_replicates
 from ogive.tables.layout.names import spelling
 from ogive.tables.roles.keys import find_keys, groups_of, pooled
 from ogive.tables.roles.panels import Panel, find_panels
@@ -50,11 +51,11 @@ def one_curve(given: Roles) -> Roles:
     if given.ys and others:
         raise ValueError("those columns each have their own x; fit them with `ogive batch`")
     if len(named.xs) > 1:
-        return replace(named, ys=[first_measurement(panel.ys)])
+        return replace(named, ys=[first_measurement(panel.x, panel.ys)])
     roles = replace(named, xs=[panel.x])
     keys = [] if given.ys else find_keys(panel.x, roles.unused, panel.ys)
-    y = first_measurement(_readings(panel.ys, keys + given.keys))
-    if not (given.xs or all(key.names_replicates for key in keys)):
+    y = first_measurement(panel.x, _readings(panel.ys, keys + given.keys))
+    if not (given.xs or all(names_replicates(key.caption) for key in keys)):
         count = groups_of(keys, len(y.values)).max() + 1
         names = " and ".join(quoted(key.name) for key in keys)
         raise ValueError(
@@ -86,9 +87,9 @@ def _called(name: str, roles: Roles) -> list[Variable]:
 
 
 def _noted(roles: Roles, given: Roles) -> Roles:
-    unused = roles.unused
-    notes = [] if given.xs and given.ys else pooled(roles.xs[0], unused, roles.keys)
-    return replace(roles, notes=notes + ([] if given.ys else trials_beside(roles.ys[0], unused)))
+    x, y, unused = roles.xs[0], roles.ys[0], roles.unused
+    notes = [] if given.xs and given.ys else pooled(x, unused, roles.keys)
+    return replace(roles, notes=notes + ([] if given.ys else trials_beside(x, y, unused)))
 
 
 def _readings(ys: list[Variable], keys: list[Variable]) -> list[Variable]:

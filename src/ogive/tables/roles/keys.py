@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ogive.tables.layout.meanings import Meaning
+from ogive.tables.layout.meanings import Meaning, names_replicates
 from ogive.tables.roles.variable import Rank, Variable
 from ogive.tables.values.cells import quoted
 from ogive.tables.values.ordinals import MONTH
@@ -59,9 +59,9 @@ def groups_of(keys: Sequence[Variable], rows: int) -> Indices:
 def pooled(x: Variable, others: Sequence[Variable], keys: Sequence[Variable]) -> list[str]:
     """Notes on what is fitted as one curve, though labels or empty lines part it."""
     group, lines = groups_of(keys, len(x.values)), x.source.lines
-    if names := [
-        each for each in _naming(others) if grouped(group, each.labels).max() > group.max()
-    ]:
+    divisions = {each: grouped(group, each.labels).max() + 1 for each in _naming(others)}
+    most = len(group) // FEWEST_POINTS
+    if names := [each for each, count in divisions.items() if group.max() + 1 < count <= most]:
         return [
             f"the {len(set(each.labels)):,} groups of {quoted(each.name)} pooled "
             f"(--by {each.option} parts them)"
@@ -90,7 +90,7 @@ def _parts(x: Variable, key: Variable, group: Indices, divided: Indices) -> bool
     """Whether a key divides groups of rows into curves, and not one curve into its phases."""
     if not is_ordered(x.values, strictly=True) and runs_anew(x, key, group, divided):
         return True
-    if divided.max() == group.max() or key.names_replicates or not _naming([key]):
+    if divided.max() == group.max() or names_replicates(key.caption) or not _naming([key]):
         return False
     points = np.bincount(divided[np.unique(grouped(divided, x.values), return_index=True)[1]])
     if np.median(points) < FEWEST_POINTS:

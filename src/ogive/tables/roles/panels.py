@@ -7,14 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ogive.tables.layout.meanings import Meaning, words_of
+from ogive.tables.roles.trials import counts_trials
 from ogive.tables.roles.variable import IN_STEP, Variable
 from ogive.tables.roles.x import find_x
 from ogive.tables.values.series import (
     FEWEST_POINTS,
     is_even,
     is_ordered,
-    is_series,
-    is_steady,
     present,
 )
 
@@ -116,7 +115,9 @@ def _measurements(x: Variable, columns: list[Variable]) -> list[Variable]:
         return columns
     times, plain = x.source.times, Meaning.NONE
     telling = (each for each in columns if each.meaning is not plain or each.index in times)
-    conditions = {each for each in telling if _is_condition(each, x)}
+    conditions = {
+        each for each in telling if _is_condition(each, x) or counts_trials(each, x, columns)
+    }
     return [each for each in columns if each not in conditions] or columns
 
 
@@ -128,8 +129,6 @@ def _is_condition(column: Variable, x: Variable) -> bool:
         return column.index < x.index or not column.varies or is_even(np.unique(column.values))
     if column.meaning is Meaning.FLAG:
         return column.is_whole
-    if column.meaning is Meaning.TRIALS:  # A total that grows, or a population, was measured.
-        return column.is_whole and (is_steady(column.values) or not is_series(column.values))
     if column.meaning is Meaning.TIME:
         return column.is_designed and not column.is_one_of_several
     if column.meaning is Meaning.TEMPERATURE:

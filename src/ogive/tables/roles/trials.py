@@ -9,24 +9,39 @@ from ogive.tables.roles.variable import Variable
 from ogive.tables.values.cells import quoted
 from ogive.tables.values.series import count_distinct, is_steady
 
+_TREND = 0.7  # the correlation with x above which a count was measured
+_MOST_COLUMNS = 3  # of a tally: trials, successes and their share. More are wells or channels.
 
-def first_measurement(ys: Sequence[Variable]) -> Variable:
+
+def counts_trials(column: Variable, x: Variable, others: Sequence[Variable]) -> bool:
+    """Whether it is called n or the like, and is no population or total that changes with x."""
+    if column.meaning is not Meaning.TRIALS or not (column.is_numeric and column.is_whole):
+        return False
+    is_bound = any(_bounds(column, each) for each in others if each is not column)
+    return is_steady(column.values) or (is_bound and column.correlation(x) < _TREND)
+
+
+def first_measurement(x: Variable, ys: Sequence[Variable]) -> Variable:
     """The first that changes. If it may be the trials of the next, an error names the choice."""
+    if len(ys) > _MOST_COLUMNS:
+        return ys[0]
     changing = (each for each in ys if count_distinct(each.values) != 1 or each.varies)
     y, following = next(changing, ys[0]), next(changing, None)
-    if following and (y.meaning is Meaning.TRIALS or is_steady(y.values)) and _bounds(y, following):
+    is_set = is_steady(y.values) and y.correlation(x) < _TREND
+    if following and (is_set or y.meaning is Meaning.TRIALS) and _bounds(y, following):
         raise _either(y, following)
     return y
 
 
-def trials_beside(y: Variable, unused: Sequence[Variable]) -> list[str]:
+def trials_beside(x: Variable, y: Variable, unused: Sequence[Variable]) -> list[str]:
     """A note on the trials of counts. Out of unequal trials, counts alone make no curve."""
     for each in unused:
-        is_near = each.meaning is Meaning.NONE and each.index == y.index - 1
-        if each.is_numeric and (each.meaning is Meaning.TRIALS or is_near) and _bounds(each, y):
+        is_named = counts_trials(each, x, [y])
+        is_near = each.is_numeric and each.meaning is Meaning.NONE and each.index == y.index - 1
+        if (is_named or is_near) and _bounds(each, y):
             if count_distinct(each.values) == 1:
                 return [f"counts fitted as they are (--trials {each.option} fits their share)"]
-            if each.meaning is Meaning.TRIALS:
+            if is_named:
                 raise _either(each, y)
     return []
 

@@ -1,16 +1,18 @@
 """A column, as the choice of roles sees it: by its name and by how its values run."""
 
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from ogive.tables.layout.meanings import Meaning, counts_time, words_of
-from ogive.tables.layout.names import Header
+from ogive.tables.layout.names import Header, spelling
 from ogive.tables.sources.source import Source
 from ogive.tables.values.notation import as_numbers
 from ogive.tables.values.ordinals import counting_word
 from ogive.tables.values.series import (
+    FEWEST_POINTS,
     Floats,
     has_levels,
     is_designed,
@@ -55,7 +57,8 @@ class Variable:
 
     @cached_property
     def labels(self) -> list[str]:
-        return unmerged(self.source.labels(self.index))
+        labels = unmerged(self.source.labels(self.index))
+        return labels if self.is_numeric else _without_slips(labels)
 
     @cached_property
     def counting_word(self) -> str:
@@ -112,10 +115,6 @@ class Variable:
         is_alike = stems.count(words_of(self.caption)[:1]) > 1 and not self.holds_times
         return is_alike and not is_even(self.values) and not self.has_levels
 
-    @property
-    def names_replicates(self) -> bool:
-        return words_of(self.caption)[:1] in (["rep"], ["replicate"], ["repeat"])
-
     def is_named(self, *meanings: Meaning) -> bool:
         """Whether it has one of these meanings, and values enough to be x."""
         return self.meaning in meanings and self.varies and not self.is_held
@@ -135,6 +134,15 @@ def variables_of(header: Header, numeric: list[int], source: Source) -> list[Var
         Variable(at, at in kept, caption, meaning, header, source)
         for at, (caption, meaning) in columns
     ]
+
+
+def _without_slips(labels: list[str]) -> list[str]:
+    """`North` is `north`, unless it has rows enough for a curve, as `Aa` has beside `aa`."""
+    counts = Counter(labels)
+    usual = {spelling(name).rstrip("."): name for name, n in counts.items() if n >= FEWEST_POINTS}
+    rare = (name for name, n in counts.items() if usual and n < FEWEST_POINTS)
+    meant = {name: usual.get(spelling(name).rstrip("."), name) for name in rare}
+    return [meant.get(label, label) for label in labels] if meant else labels
 
 
 def _recur(labels: list[str]) -> bool:

@@ -92,8 +92,8 @@ def _in_labels(texts: list[Variable], free: list[Variable]) -> Variable | None:
     if not (counted := [each for each in texts if each.counting_word]):
         return None
     x, others = max(counted, key=_pace), free[:-1]
-    hinted = (each for each in others if each.is_named(*_HINTS) or each.holds_times)
-    if any(each.is_designed and _pace(each) >= _pace(x) for each in hinted):
+    hinted = (each for each in others if each.is_named(*_HINTS) and each.is_designed)
+    if any(each.holds_times for each in others) or any(_pace(each) > _pace(x) for each in hinted):
         return None
     return None if others and _runs_within(others[0], x) else x
 

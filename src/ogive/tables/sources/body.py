@@ -11,7 +11,7 @@ import numpy as np
 from ogive.tables.layout.blocks import Block
 from ogive.tables.layout.meanings import Meaning, meaning_of, names_control
 from ogive.tables.sources.rows import Rows, notations_of
-from ogive.tables.sources.source import Values, abridged, span, to_values
+from ogive.tables.sources.source import Values, to_values
 from ogive.tables.values.cells import (
     CLOCK,
     DATE,
@@ -30,6 +30,7 @@ from ogive.tables.values.notation import Array, Notation, Parsed, rough_values
 from ogive.tables.values.ordinals import counting_word
 from ogive.tables.values.series import is_merged, is_ordered
 from ogive.tables.values.times import later_by
+from ogive.tables.wording import abridged, span
 
 _CLOCK_NAME = re.compile(r"time|(?:uhr)?zeit|heure|hora|column ", re.IGNORECASE)
 _DATE_NAME = re.compile(r"dat[eu]|day|time|yyyy", re.IGNORECASE)
@@ -121,7 +122,7 @@ class Body:
             words = abridged([*dict.fromkeys(labels[row] for row in controls)], quoted)
             lines = f"{self.word}{'s' * (len(controls) > 1)} {abridged([*self.lines[controls]])}"
             values.notes.append(
-                f"{lines} left out, with {words} for {quoted(name)} (write 0 for a dose of zero)"
+                f"{lines} left out, with {words} for {quoted(name)} (write 0 if that is meant)"
             )
         if (column == self._block.pattern.lead or notation.kind == TEXT) and not values.faults:
             self._fill_down(column, values, controls)

@@ -12,7 +12,7 @@ from ogive.tables.layout.meanings import Meaning
 from ogive.tables.layout.names import Header, described
 from ogive.tables.layout.top_row import TopRow
 from ogive.tables.sources.body import Body
-from ogive.tables.sources.source import Fault, Values, abridged, bad_cell, span, to_values
+from ogive.tables.sources.source import Fault, Values, bad_cell, to_values
 from ogive.tables.values.cells import (
     CLOCK,
     DATE,
@@ -26,6 +26,7 @@ from ogive.tables.values.cells import (
 )
 from ogive.tables.values.notation import Array, Notation, as_numbers
 from ogive.tables.values.series import unmerged
+from ogive.tables.wording import abridged, span
 
 
 class _Series(NamedTuple):

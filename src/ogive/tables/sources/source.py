@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,8 +10,6 @@ from numpy.typing import NDArray
 from ogive.tables.values.cells import CLOCK, NUMBER, TEXT, UNIT, Cell, kind_of, quoted, text_of
 from ogive.tables.values.notation import Array, Notation, Parsed
 from ogive.tables.values.times import DAY, past_midnight
-
-_LISTED = 12  # names that a description shows before it abridges them
 
 
 class Fault(NamedTuple):
@@ -83,17 +81,3 @@ class Source(Protocol):
 
     def close(self, rows: int) -> list[str]:
         """Check that so many rows are whole, and say what is left out below them."""
-
-
-def span(word: str, lines: Sequence[int] | Array) -> str:
-    return f"{word} {lines[0]}" if len(lines) == 1 else f"{word}s {lines[0]}-{lines[-1]}"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
-def abridged(items: Sequence[Any], show: Callable[[Any], str] = str) -> str:
-    if len(items) > _LISTED:
-        return ", ".join([*map(show, items[:3]), f"{len(items) - 4:,} more", show(items[-1])])
-    return ", ".join(map(show, items))
