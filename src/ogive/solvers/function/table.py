@@ -16,8 +16,9 @@ from ogive.solvers.samples import Samples
 _STRETCHES_PER_UNIT = 24
 _WIDE = 1 / 300  # Of the span. In a long table, nothing is asked within a shorter gap.
 _INSIDE = np.array([0.06, 0.33, 0.67, 0.94])  # Shares of a gap.
-# There a network may leave the guide by so many sags of a parabola, or these shares of the rise.
-_SAGS, _RISES = 1.25, np.array([0.05, 0.1, 0.1, 0.05])
+# There a network may leave the guide by so many sags of a parabola, or this share of the rise.
+_SAGS, _RISES = 1.5, 0.1
+_GENTLE = 0.25  # A parabola that sags by less than this share of its rise does not turn.
 
 
 class Table(Curve):
@@ -74,12 +75,13 @@ class Table(Curve):
             y = self.frame.samples.y_span[0] + self.frame.scale * share
         bend = np.pad(abs(np.diff(rise / gap)) / (gap[1:] + gap[:-1]), 1)
         sag = np.maximum(bend[1:], bend[:-1]) * gap**2 / 4
-        slack = np.maximum(_SAGS * sag[:, None], _RISES * abs(rise)[:, None])
-        # Where the table does not turn, the curve stays between the values of its two rows.
+        slack = np.maximum(_SAGS * sag, _RISES * abs(rise))[:, None]
+        # Across a sharp bend a spline overshoots. Unless the table turns, the rows are the limits.
         nearby = sliding_window_view(np.pad(rise, 1), 3)
         turns = (nearby.min(axis=1) < 0) & (nearby.max(axis=1) > 0)
+        is_free = turns | (sag < _GENTLE * abs(rise))
         least, most = np.sort([rows.y[:-1], rows.y[1:]], axis=0)
-        limits = np.where(turns, [[-np.inf], [np.inf]], [least, most])[..., None]
+        limits = np.where(is_free, [[-np.inf], [np.inf]], [least, most])[..., None]
         y = y.clip(*limits)
         return u, (y - slack).clip(*limits), (y + slack).clip(*limits)
 
