@@ -158,3 +158,16 @@ def test_files_of_every_format_still_open_whole(version, name):
         assert np.sqrt(np.nanmean(loaded.residuals**2)) == pytest.approx(loaded.rmse, rel=1e-6)
         assert loaded.warnings == expected["warnings"]
         assert "f(x) = " in loaded.summary()
+
+
+def test_a_surrogate_of_format_2_still_opens_whole():
+    folder = Path(__file__).with_name("format-2")
+    loaded = ogive.load(folder / "named.json")
+    expected = json.loads((folder / "expected.json").read_text())["named"]
+    dose, ph = np.transpose(expected["x"])
+    x = {"pH": ph, "dose (mg)": dose}
+    assert loaded.network.names == ("dose (mg)", "pH") and loaded.network.axis.knee == (0.7, 0)
+    np.testing.assert_allclose(loaded(x), expected["y"], rtol=1e-12)
+    np.testing.assert_allclose(loaded.band(x), expected["band"], rtol=1e-9)
+    assert loaded.validation_rmse == expected["validation"] and loaded.warnings == []
+    assert "logarithmic" in loaded.summary()
