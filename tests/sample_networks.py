@@ -47,8 +47,23 @@ NETWORKS = {
         1.0,
         [0.0, 0.003, -0.2],
     ),
+    "knees": _network(
+        Axis(origin=(4.0, 0.5, 0.0), knee=(3e-5, 0.0, 2.0), names=("c_1 (%)", 'a"*/ \\b', "µ")),
+        (np.array([0.0, -1.0, -300.0]), np.array([0.2, 2.0, 5000.0])),
+        [[0.4, -1.0, 0.1], [-0.3, 0.2, 1 / 3]],
+        [0.3, -1.0],
+        [2.0, -5.0],
+        1.0,
+    ),
 }
 ONE_INPUT = [name for name, network in NETWORKS.items() if network.inputs == 1]
+
+
+def widened(network, copies):
+    """The same function, with each unit split into so many."""
+    weight, bias, height, *baseline = network.centred
+    units = (np.repeat(each, copies, axis=0) for each in (weight, bias, height / copies))
+    return _network(network.axis, network.domain, *units, *baseline)
 
 
 def points(network, count=41):

@@ -15,7 +15,7 @@ from ogive import Network
 from ogive.formulas.c_names import is_taken_in_c
 from ogive.model.axis import Axis
 from ogive.model.sigmoid_sum import Parameters
-from tests.sample_networks import NETWORKS, ONE_INPUT, as_numbers, points, rounding
+from tests.sample_networks import NETWORKS, ONE_INPUT, as_numbers, points, rounding, widened
 
 pytestmark = pytest.mark.consumers
 
@@ -23,6 +23,7 @@ STEEP = Network([1000, 0], [-1000, 0], [10, 2])
 FAR_OUTSIDE = np.array([0, 1e300, -1e300, 5, -5])
 CASES = {name: (network, points(network), rounding(network)) for name, network in NETWORKS.items()}
 CASES["far outside"] = STEEP, FAR_OUTSIDE, 0
+CASES["wide"] = widened(NETWORKS["knees"], 64), *CASES["knees"][1:]
 
 
 def run(program, *arguments, folder):
@@ -130,11 +131,16 @@ def test_libreoffice_calc(year, tmp_path):
     if year == 1904:
         book.epoch = openpyxl.utils.datetime.CALENDAR_MAC_1904
     for name, (network, x, _) in CASES.items():
-        sheet, formula = book.create_sheet(name), Translator(network.export("excel"), "D1")
+        sheet, formulas = book.create_sheet(name), network.export("excel").split("\t")
         # The inputs are formulas, since openpyxl writes only 16 digits of a number.
         for number, row in enumerate(x.reshape(len(x), -1).tolist(), start=1):
             sheet.append([f"={cell!r}" if isinstance(cell, float) else cell for cell in row])
-            sheet[f"D{number}"] = formula.translate_formula(f"D{number}")
+            for column, formula in enumerate(formulas, start=4):
+                filled_down = Translator(formula, "A1").translate_formula(f"A{number}")
+                sheet.cell(number, column, filled_down)
+    misplaced = book.create_sheet("misplaced")
+    misplaced.append([0, 0, 0])
+    misplaced.append([0, 0, 0, *CASES["wide"][0].export("excel").split("\t")])
     book.save(tmp_path / "book.xlsx")
     profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
     conversion = "--headless", "--convert-to", "xlsx", "--outdir", "out", "book.xlsx"
@@ -144,6 +150,7 @@ def test_libreoffice_calc(year, tmp_path):
         values = [cell.value for cell in computed[name]["D"]]
         # Calc saves 15 digits of a result.
         assert_allclose(values, network(x), rtol=1e-14, atol=tolerance, err_msg=name)
+    assert computed["misplaced"]["D2"].value == "Paste into D1"
 
 
 def test_pdflatex(tmp_path):

@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from ogive import Network
 from ogive.formulas.expression import parse
-from tests.sample_networks import NETWORKS, as_numbers, on_grid, points, rounding
+from tests.sample_networks import NETWORKS, as_numbers, on_grid, points, rounding, widened
 
 
 def python_function(network, name="f"):
@@ -73,6 +73,9 @@ def test_excel_keeps_to_the_limits_of_a_cell():
         assert max(len(each.replace(".", "").lstrip("0")) for each in numbers.split()) == 15
     with pytest.raises(ValueError, match="at most 8,192"):
         on_grid(np.exp, 150).export("excel")
+    total, *parts = widened(NETWORKS["inputs"], 300).export("excel").split("\t")
+    assert total.startswith(f"=IF(COUNTA(E1:{chr(ord('D') + len(parts))}1)={len(parts)},")
+    assert 8000 < max(map(len, parts)) <= 8192
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from benchmarks.gcc import compiled, floats
 from benchmarks.measure import DATA
 from benchmarks.suites import SMOOTH
 from ogive.formulas.expression import parse
+from tests.sample_networks import NETWORKS, points
 
 pytestmark = pytest.mark.skipif(not shutil.which("gcc"), reason="gcc is not installed")
 
@@ -141,3 +142,16 @@ def test_onnxruntime_holds_the_tolerance():
     x = floats(0, 10, 200_000)
     (y,) = runtime.InferenceSession(graph).run(["y"], {"x": x.astype(np.float32)[:, None]})
     assert y.dtype == np.float32 and abs(y[:, 0] - special.j0(x)).max() <= 2e-5
+
+
+@pytest.mark.consumers
+def test_logarithmic_inputs_in_single_precision():
+    runtime, network = pytest.importorskip("onnxruntime"), NETWORKS["knees"]
+    x = points(network).astype(np.float32)
+    source = network.export("c", name="g", dtype="float32")
+    table = ", ".join(f"{float(each)!r}f" for each in x.ravel())
+    caller = f"const float x[] = {{{table}}}; float f(float row) {{ return g(x + 3 * (int)row); }}"
+    session = runtime.InferenceSession(network.export("onnx", dtype="float32"))
+    in_onnx = session.run(["y"], {"x": x})[0][:, 0]
+    for y in compiled(source + caller, flags=STRICT)(np.arange(len(x))), in_onnx:
+        np.testing.assert_allclose(y, network(x), atol=2e-6)

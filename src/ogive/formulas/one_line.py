@@ -1,6 +1,8 @@
 """A formula as a single expression: for a spreadsheet, for PyBaMM and BPX, and for LaTeX."""
 
 import math
+import textwrap
+from collections.abc import Callable
 from dataclasses import replace
 from decimal import Decimal
 
@@ -15,7 +17,10 @@ _FIRST_EXCEL_DATE = np.datetime64("1904-01-01")
 
 
 def excel(formula: Formula) -> str:
-    """One cell's formula of the input in A1; several inputs are in A1, B1 and so on."""
+    """One cell's formula of the input in A1; several inputs are in A1, B1 and so on.
+
+    With several inputs, what is too long for one cell becomes a row of cells.
+    """
     cells = [f"{_column(index)}1" for index in range(formula.inputs)]
     if formula.epoch is not None:
         # A date's serial number depends on whether the workbook counts from 1900 or from 1904.
@@ -27,18 +32,39 @@ def excel(formula: Formula) -> str:
     # N() of a text is zero: the usual way to leave a note in a formula.
     notes = "".join(f'+N("{note}")' for note in formula.notes(cells))
     for number, note in (_all_digits, notes), (_fifteen_digits, notes), (_fifteen_digits, ""):
-        # EXP overflows into an error, and so does LN(0), where the network has a limit.
-        notation = Notation(
-            "/(1+EXP(MIN(700,-({}))))", "IF({0}=0,-1E+99,LN({0}))", "ASINH({})", "*", number
-        )
-        terms = formula.terms(notation, formula.centred(notation, cells))
-        text = "=" + notation.sum(terms).replace(" ", "") + note
+        text = "=" + _excel_sum(formula, cells, number).replace(" ", "") + note
         if len(text) <= _EXCEL_CHARACTERS:
             return text
+    if formula.inputs > 1:
+        row = _excel_row(formula, cells, notes)
+        if len(text := max(row, key=len)) <= _EXCEL_CHARACTERS:
+            return "\t".join(row)
     raise ValueError(
         f"the formula has {len(text):,} characters, but an Excel cell holds at most "
-        f"{_EXCEL_CHARACTERS:,}; fit fewer units or choose another format"
+        f"{_EXCEL_CHARACTERS:,}; fit fewer units or inputs, use shrink, or choose another format"
     )
+
+
+def _excel_sum(formula: Formula, cells: list[str], number: Callable[[float], str]) -> str:
+    """Spaces stand only between its terms."""
+    # EXP overflows into an error, and so does LN(0), where the network has a limit.
+    notation = Notation(
+        "/(1+EXP(MIN(700,-({}))))", "IF({0}=0,-1E+99,LN({0}))", "ASINH({})", "*", number
+    )
+    terms = formula.terms(notation, formula.centred(notation, cells)) or ["0"]
+    return " ".join(term.replace(" ", "") for term in terms).removeprefix("+")
+
+
+def _excel_row(formula: Formula, cells: list[str], notes: str) -> list[str]:
+    """The cells after the inputs. The first adds up the others, unless they are out of place."""
+    text = _excel_sum(formula, cells, _all_digits)
+    parts = textwrap.wrap(
+        text, _EXCEL_CHARACTERS - 1, break_long_words=False, break_on_hyphens=False
+    )
+    own, first, last = (f"{_column(len(cells) + index)}1" for index in (0, 1, len(parts)))
+    total = f'=IF(COUNTA({first}:{last})={len(parts)},SUM({first}:{last}){{}},"Paste into {own}")'
+    head = total.format(notes * (len(total + notes) <= _EXCEL_CHARACTERS))
+    return [head, *("=" + part.replace(" ", "") for part in parts)]
 
 
 def _column(index: int) -> str:
