@@ -46,7 +46,7 @@ def test_no_cliff_is_put_between_sparse_rows():
 @pytest.mark.parametrize("rows", [3, 5, 13])
 @pytest.mark.parametrize("function", [np.log1p, lambda x: 300 + 5e5 * x**-0.7])
 def test_a_table_that_never_turns_is_not_overshot(function, rows):
-    y = function(x := np.geomspace(0.1, 1e4, rows))
+    y = function(x := np.geomspace(0.1, 1e5, rows))
     between = ogive.fit(x, y, rtol=3e-3)(np.linspace(x[:-1], x[1:], 101))
     assert (0.97 * np.minimum(y[:-1], y[1:]) < between).all()
     assert (1.03 * np.maximum(y[:-1], y[1:]) > between).all()

@@ -15,7 +15,7 @@ from ogive.solvers.samples import Samples
 
 _STRETCHES_PER_UNIT = 24
 _WIDE = 1 / 300  # Of the span. In a long table, nothing is asked within a shorter gap.
-_INSIDE = np.array([0.06, 0.33, 0.67, 0.94])  # Shares of a gap.
+_GUARDS, _PER_GAP = 150, (3, 12)  # Places between the rows: in all, and the limits for one gap.
 # There a network may leave the guide by so many sags of a parabola, or this share of the rise.
 _SAGS, _RISES = 1.5, 0.1
 _GENTLE = 0.25  # A parabola that sags by less than this share of its rise does not turn.
@@ -65,13 +65,14 @@ class Table(Curve):
 
     def _corridor(self, rows: Points, gap: Array) -> tuple[Array, Array, Array]:
         """Some u inside each gap, and the least and the most that the curve should be there."""
-        rise = np.diff(rows.y)
-        u = rows.u[:-1, None] + _INSIDE * np.diff(rows.u)[:, None]
-        y = rows.y[:-1, None] + _INSIDE * rise[:, None]
+        rise, count = np.diff(rows.y), np.clip(_GUARDS // len(gap), *_PER_GAP)
+        inside = np.sin(np.linspace(0, np.pi / 2, count + 2)[1:-1]) ** 2
+        u = rows.u[:-1, None] + inside * np.diff(rows.u)[:, None]
+        y = rows.y[:-1, None] + inside * rise[:, None]
         if len(gap) > 1:
             curves = self.frame.samples.stand_in(rows.u, rows.y)
             curves.stats["zero_doses"] = 0
-            share = Guide.of(curves, ONE_CURVE, np.zeros(1)).inside(_INSIDE)[1][0]
+            share = Guide.of(curves, ONE_CURVE, np.zeros(1)).inside(inside)[1][0]
             y = self.frame.samples.y_span[0] + self.frame.scale * share
         bend = np.pad(abs(np.diff(rise / gap)) / (gap[1:] + gap[:-1]), 1)
         sag = np.maximum(bend[1:], bend[:-1]) * gap**2 / 4
