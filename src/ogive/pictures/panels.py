@@ -88,7 +88,13 @@ def _draw_curves(
     is_flat = np.array([panel.status == "flat" for panel in panels])
     typical = np.median((high - low)[~is_flat | is_flat.all()], axis=0)
     common = np.array([low.min(axis=0), high.max(axis=0)])
-    usual = np.array([np.quantile(low, _ODD, axis=0), np.quantile(high, 1 - _ODD, axis=0)])
+    # A curve that passes the usual ends by a little is not odd.
+    little = typical / 2
+    fences = np.quantile(low, _ODD, axis=0) - little, np.quantile(high, 1 - _ODD, axis=0) + little
+    usual = [
+        low.min(axis=0, where=low >= fences[0], initial=np.inf),
+        high.max(axis=0, where=high <= fences[1], initial=-np.inf),
+    ]
     common = np.where(typical >= _VISIBLE * np.ptp(common, axis=0), common, usual)
     has_scale = (typical >= _VISIBLE * np.ptp(common, axis=0)) | [False, is_flat.all()]
     is_shared = has_scale & (low >= common[0]) & (high <= common[1])
