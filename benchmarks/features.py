@@ -1,5 +1,6 @@
 """Features read off noisy curves, beside the same features read off a smoothing spline."""
 
+import itertools
 from functools import partial
 
 import numpy as np
@@ -19,6 +20,13 @@ SHAPES = {
     "two phases": lambda x: 0.6 * expit((x - 7) / 0.9) + 0.4 * expit((x - 16) / 1.2),
     "rise, then fall": lambda x: expit((x - 8) / 1.1) - 0.5 * expit((x - 17) / 1.8),
 }
+
+
+def log_density(x, gain=7.0, lag=4.0, hours=11.0):
+    """Baranyi and Roberts' growth: a lag, a straight rise by `gain` in `hours`, and a stop."""
+    mu = gain / hours
+    grown = np.log1p(np.exp(mu * (x - lag)) - np.exp(-mu * lag))
+    return grown - np.log1p(np.expm1(grown) / np.exp(gain))
 
 
 def on_a_grid(x, f):
@@ -135,6 +143,17 @@ def run(draws=400) -> None:
         found = {name: coverage(f, draws_of(f, draws, rho)) for name, f in SHAPES.items()}
         rows = [[name, *(f"{each:.0%}" for each in row.values())] for name, row in found.items()]
         print_table(f"Coverage at a correlation of {rho}", ["Shape", *found["logistic"]], rows)
+
+    designs = list(itertools.product((97, 25), (4, 7, 12), (0.005, 0.015, 0.03)))
+    held = []
+    for points, gain, noise in designs:
+        x, shape = np.linspace(0, 24, points), partial(log_density, gain=gain)
+        held.append(coverage(shape, draws_of(shape, draws, x=x, noise=noise, seed=1), x))
+    rows = [
+        [name, *(f"{over([each[key] for each in held]):.0%}" for key in held[0])]
+        for name, over in (("mean", np.mean), ("worst", min))
+    ]
+    print_table(f"Coverage on {len(designs)} designs of logarithmic growth", ["", *held[0]], rows)
 
     noises = {"constant": lambda f: 0.03, "5% proportional": lambda f: 0.05 * f}
     rows = [

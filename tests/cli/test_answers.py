@@ -51,6 +51,24 @@ def test_a_batch_leads_with_its_answers():
     assert "> top dose" in run("fit one.csv --xscale log --crossing -20")
 
 
+@pytest.mark.parametrize("units", ["", "--units 1"])
+def test_a_drug_that_inhibits_at_every_dose_is_not_called_weak(units):
+    dose, rng = np.geomspace(0.01, 100, 12), np.random.default_rng(0)
+    wells = {f"at {ic50}": 100 * dose / (dose + ic50) for ic50 in (0.3, 1, 3, 1e-7)}
+    noisy = pd.DataFrame(wells, pd.Index(dose, name="dose")) + rng.normal(0, 2, (12, 4))
+    noisy.to_csv("inhibition.csv")
+    potent = table(f"batch inhibition.csv --xscale log --crossing 50 {units}").iloc[3]
+    assert potent.crossing_50 in ("not reached", "< lowest dose")
+    assert potent.crossing_50_lower == 0
+
+
+def test_a_drug_that_kills_at_every_dose_is_not_called_weak():
+    dead = 5 + np.random.default_rng(0).normal(0, 1, 12)
+    pd.DataFrame({"dose": np.geomspace(0.01, 100, 12), "alive": dead}).to_csv("d.csv", index=False)
+    assert table("batch d.csv --xscale log --crossing 50").crossing_50[0] == "not reached"
+    assert "top dose" not in run("fit d.csv --xscale log --crossing 50")
+
+
 def test_a_range_and_a_direction():
     found = table("batch screen.csv --xscale log --range 0.1 10 --direction rise")
     assert found["points"].tolist() == [10] * 3

@@ -14,6 +14,7 @@ from benchmarks.features import (
     coverage,
     draws_of,
     errors_over_the_splines,
+    log_density,
     on_a_grid,
 )
 
@@ -156,6 +157,13 @@ def test_features_beat_a_spline_and_their_intervals_hold(shape):
     assert np.prod(errors_over_the_splines(shape, draws_of(shape, 30, seed=1))) < 0.75**4
     for rho in 0.0, 0.8:
         assert min(coverage(shape, draws_of(shape, 150, rho, seed=2)).values()) > 0.84
+
+
+def test_the_specific_growth_rate_is_the_slope_of_a_ramp():
+    steepest = on_a_grid(FINE, log_density(FINE))["rate"]
+    rates = ogive.fit_many(HOURS, draws_of(log_density, 50, noise=0.005)).features().rate.value
+    np.testing.assert_allclose(rates, steepest, rtol=0.03)
+    assert coverage(log_density, draws_of(log_density, 150, noise=0.03, seed=3))["rate"] > 0.7
 
 
 def test_a_skewed_step_is_one_and_two_steps_are_two():

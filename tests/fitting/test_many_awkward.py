@@ -73,10 +73,9 @@ def check_alone(fits, x, y, options):
     x, sigma = (each[-1:] if np.ndim(each) == 2 else each for each in (x, options.get("sigma")))
     alone = ogive.fit_many(x, y[-1:], **options | {"sigma": sigma})
     assert (alone.status[0], alone.warnings[0]) == (fits.status[-1], fits.warnings[-1])
-    # Errors pass through NumPy's sums, whose last bit depends on the block's shape.
-    for ours, theirs, rtol in (alone, fits, 0), (alone.stderr, fits.stderr, 1e-14):
-        np.testing.assert_allclose(ours.offset[0], theirs.offset[-1], rtol)
-        np.testing.assert_allclose(ours.width[0], theirs.width[-1, : ours.width.shape[1]], rtol)
+    for ours, theirs in (alone, fits), (alone.stderr, fits.stderr):
+        np.testing.assert_array_equal(ours.offset[0], theirs.offset[-1])
+        np.testing.assert_array_equal(ours.width[0], theirs.width[-1, : ours.width.shape[1]])
 
 
 def check_labelled(x, y, options, rng):

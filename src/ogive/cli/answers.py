@@ -34,7 +34,7 @@ def crossing_lines(fit: "Fit", questions: Questions, label: str = "") -> list[st
         level = level_to_reach(fit.linearised(name), read_goal(**goal))
         u, lower, upper = first_crossings(*level, 0.95, axis.scale == "log")[:, 0]
         if math.isnan(u) and (not found or math.isfinite(upper)):
-            side = beyond_in_words(lower, upper, axis.scale)
+            side = beyond_in_words(axis.to_x(lower), axis.to_x(upper), axis.scale)
             found = ["not reached within the data" + f" ({side})" * bool(side)]
         lines += [f"{label}{name}: {each}" for each in found]
     return ["\n".join(lines)] if lines else []

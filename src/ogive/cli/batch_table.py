@@ -52,18 +52,23 @@ def fit_table(
 
 
 def _results(parts: Parts, questions: Questions) -> pyarrow.Table:
-    tables = []
+    tables, goals = [], questions.goals("crossing_{:g}").items()
+    changes = (np.nansum(fits.height * np.sign(fits.weight), axis=1) for _, fits in parts)
+    most_rise = sum(np.sign(each).sum() for each in changes) > 0
     for numbers, fits in parts:
-        goals = questions.goals("crossing_{:g}").items()
-        asked = {name: _in_words(fits, goal) for name, goal in goals}
+        asked = {name: _in_words(fits, goal, most_rise) for name, goal in goals}
         tables.append(as_table(columns(fits, questions.direction, asked) | {"#": numbers}))
     tables.sort(key=lambda table: -table.num_columns)
     return pyarrow.concat_tables(tables, promote_options="default").sort_by("#").drop_columns("#")
 
 
-def _in_words(fits: Fits, goal: dict[str, float]) -> Crossing:
+def _in_words(fits: Fits, goal: dict[str, float], most_rise: bool) -> Crossing:
     """A level that the data do not reach is said so, and gets no number."""
     found = fits.crossings(**goal)
+    if most_rise and "y" in goal and fits.axis.scale == "log":
+        # Among inhibitions, one that stays above the level is no weak drug, unlike a viability.
+        is_above = np.isnan(found.x) & (fits.features().peak.value > goal["y"])
+        found.lower[is_above] = 0.0
     cells = np.array(pyarrow.array(found.x, from_pandas=True).cast("string").fill_null(""), object)
     for row in np.flatnonzero(np.isnan(found.x) & fits.ok):
         words = beyond_in_words(found.lower[row], found.upper[row], fits.axis.scale)

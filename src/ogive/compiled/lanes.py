@@ -12,6 +12,7 @@ from typing import Any, TypeAlias
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.datamodel import default_manager
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from ogive.compiled.arrays import WIDTH
@@ -82,24 +83,31 @@ def _intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
     return compiled
 
 
-def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    """Of `array[index]`, or of `array[i, j, 0]`."""
+def _address(builder: Any, signature: Any, values: Any) -> Any:
+    """Of `array[index]`, or of `array[i, j, 0]`, where the array is contiguous."""
     array_type, index_type, *others = signature.args
-    array, index = context.make_array(array_type)(context, builder, values[0]), [values[1]]
+    model, index = default_manager[array_type], [values[1]]
+    data, shape = (
+        builder.extract_value(values[0], model.get_field_position(name))
+        for name in ("data", "shape")
+    )
     if isinstance(index_type, types.BaseTuple):
         index = cgutils.unpack_tuple(builder, values[1])
     elif others[:1] == [types.intp]:
-        index = [*values[1:3], context.get_constant(types.intp, 0)]
-    pointer = cgutils.get_item_pointer(context, builder, array_type, array, index)
-    return builder.bitcast(pointer, _VECTOR.as_pointer())
+        # Counting in vectors tells LLVM their length, which saves it a register for each access.
+        index, data = values[1:3], builder.bitcast(data, _VECTOR.as_pointer())
+    offset = index[0]
+    for axis, each in enumerate(index[1:], 1):
+        offset = builder.add(builder.mul(offset, builder.extract_value(shape, axis)), each)
+    return builder.bitcast(builder.gep(data, [offset]), _VECTOR.as_pointer())
 
 
 def _read(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    return builder.load(_address(context, builder, signature, values), align=8)
+    return builder.load(_address(builder, signature, values), align=8)
 
 
 def _write(context: Any, builder: Any, signature: Any, values: Any) -> None:
-    builder.store(values[-1], _address(context, builder, signature, values), align=8)
+    builder.store(values[-1], _address(builder, signature, values), align=8)
 
 
 @_intrinsic

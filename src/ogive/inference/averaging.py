@@ -30,7 +30,7 @@ def average(laws: NDArray[Any], misfit: Misfit, basis: Array, favour: Array) -> 
     step = _MOST_VALUES // (basis.shape[2] * len(laws)) + 1
     if len(basis) <= step:
         return _average(laws, misfit, basis, favour)
-    blocks = (slice(first, first + step) for first in range(0, len(basis), step))
+    blocks = np.split(np.arange(len(basis)), range(step, len(basis), step))
     parts = [_average(laws, misfit.at(rows), basis[rows], favour[rows]) for rows in blocks]
     return Average(*map(np.concatenate, zip(*parts, strict=True)))
 
@@ -61,4 +61,6 @@ def weigh_laws(whitening: Whitening, basis: Array, favour: Any = 1.0) -> tuple[A
 
 def likeliest_kind(laws: NDArray[Any], chances: Array) -> Rows:
     """Its number."""
-    return np.asarray((chances @ (laws["kind"][:, None] == np.array(KINDS))).argmax(axis=1))
+    return np.asarray(
+        (chances @ (laws["kind"][:, None] == np.array(KINDS)).astype(float)).argmax(axis=1)
+    )

@@ -43,7 +43,7 @@ def listed_gaps(evidence: Evidence, band_root: Array, errors: Array | None = Non
 
     To the `errors` of each gap come those of jumps, which the linearised model cannot move.
     """
-    (weight, bias, height, _, _), units, u = evidence.parameters, evidence.units, evidence.u
+    (weight, bias, height, _, _), units = evidence.parameters, evidence.units
     is_blurred = lengths(band_root[:, :units]) > _BLUR * abs(weight)
     is_blurred |= abs(weight) * evidence.stats["gap"][:, None] > CLIFF
     rows = np.flatnonzero(
@@ -51,7 +51,7 @@ def listed_gaps(evidence: Evidence, band_root: Array, errors: Array | None = Non
     )
     if not len(rows):
         return _NONE
-    u = np.maximum(u[rows], evidence.span[0, rows, None])
+    u = np.maximum(evidence.u[rows], evidence.span[0, rows, None])
     left, right, midpoint = u[:, :-1], u[:, 1:], (-bias / weight)[rows, :, None]
     is_jump = (left[:, None] < midpoint) & (midpoint <= right[:, None]) & is_blurred[rows, :, None]
     is_jump &= (right - left)[:, None] * abs(weight[rows, :, None]) > _JUMP

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from numpy.typing import NDArray
 
 from ogive.compiled.arrays import Array
-from ogive.compiled.jit import kernel, subroutine
+from ogive.compiled.jit import inline, kernel, subroutine
 from ogive.inference.verdict import Concern
 from ogive.solvers.curves import ROOT_WEIGHT, Curves, U, Y
 from ogive.solvers.layout import Layout
@@ -102,7 +102,7 @@ def check(curves: Curves, fits: Subject, found: NDArray[Any]) -> None:
         own[units] += _OFFSET * (fits.errors[row, 3 * units] > extent > 0)
 
 
-@subroutine
+@inline
 def _measure(table: Array, stats: Any, residual: Array, spent: float) -> tuple[float, float, float]:
     """The squares that a fit removes from those about the mean, and those that it leaves.
 
@@ -123,7 +123,7 @@ def _measure(table: Array, stats: Any, residual: Array, spent: float) -> tuple[f
     return spread - level * level / total - squares, squares, structure
 
 
-@subroutine
+@inline
 def _check_unit(
     table: Array, stats: Any, fits: Subject, row: int, unit: int, squares: float, is_noise: bool
 ) -> int:

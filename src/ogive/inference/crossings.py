@@ -78,12 +78,15 @@ def first_crossings(fits: Linearised, target: Reading, level: float, are_doses: 
     (low, high), ends = fits.span, fits.read(fits.span)
     outside = np.array([np.where(fits.has_zero, -FAR, 2 * low - high), 2 * high - low])
     (before, after), (first, last) = fits.values(outside) - target.value, ends.value - target.value
-    has_trend = abs(last - first) > quantile(level, fits.freedom) * (ends.at(1) - ends.at(0)).stderr
+    factor = quantile(level, fits.freedom)
+    has_trend = abs(last - first) > factor * (ends.at(1) - ends.at(0)).stderr
     # With a control, most of the change may lie below the lowest dose.
     has_acted = (
         fits.has_zero & (abs(first - before) > abs(last - first)) & (abs(first) < abs(before))
     )
     is_below = (before * first < 0) & (has_trend | fits.has_zero)
+    starts_there = abs(first) < np.fmin(abs(last), factor * ends.at(0).stderr)
+    is_below |= has_trend & starts_there & ~fits.has_zero & ~target.shifts.any(axis=(0, 1))
     is_below |= has_acted & target.shifts.any(axis=(0, 1))
     # A flat response below its level may be a drug that does nothing, or one that always kills.
     is_idle = ~has_trend & ((last > 0) | fits.has_zero | (not are_doses))

@@ -20,6 +20,7 @@ from ogive.solvers.layout import Layout
 from ogive.solvers.misfit import misfit_of
 from ogive.solvers.noise import Noise, Residuals
 from ogive.solvers.signs import speaks_against_constant
+from ogive.solvers.whitening import within_reach
 
 LEAST_FREEDOM = 3  # With less, the residuals cannot tell one law from another.
 # Other noise buys further units, which then hide it. So with several, it is likelier than it looks.
@@ -77,7 +78,8 @@ class Evidence:
 
     def _average(self, rows: Rows, is_other: Any, squares: Array) -> None:
         is_all = len(rows) == len(self.stats)
-        laws, curves = self.laws, self.curves if is_all else self.curves.at(rows)
+        curves = self.curves if is_all else self.curves.at(rows)
+        self.laws = laws = within_reach(self.laws, curves.u.shape[1])
         basis = np.empty((len(rows), self.layout.size, curves.u.shape[1]))
         covariance_root(curves, self.points[rows], self.constraints, basis=basis)
         favour = np.minimum((1 - laws["rho"]) * (curves.stats["places"][:, None] / _SHORT) ** 2, 1)
@@ -91,9 +93,8 @@ class Evidence:
         gain = self.freedom[rows] / squares
         if self.is_size_chosen and self.units > 2:
             # Under drift, each further unit may have been fitted to the noise, and so hidden some.
-            gain *= 1 + min(self.units - 2, _MOST_SPARE) * (
-                self.average.chances @ (laws["rho"] >= _DRIFT)
-            )
+            of_drift = np.vecdot(self.average.chances, laws["rho"] >= _DRIFT)
+            gain *= 1 + min(self.units - 2, _MOST_SPARE) * of_drift
         self.mixing = _root(self.average.covariance * gain[:, None, None])
         """What takes a root for constant noise to one for the noise found."""
         self.doubted, self._is_other, self._support = rows, is_other, self.average.chances / favour

@@ -8,8 +8,8 @@ from ogive.inference.linearised import SKEWS
 from ogive.model.arrays import Array
 from ogive.model.calculus import sigmoid_derivative
 
-_SPREAD = 0.5  # Of σ″ and σ‴, in heights. A Gompertz step has about this much of each.
-_ODDS = 0.3  # That a step is skewed at all, before any data.
+_SPREAD = 2.0  # Of σ″ and σ‴, in heights. A Gompertz step has 0.5 of each, and a long ramp more.
+_ODDS = 3.0  # That a step is no plain sigmoid, before any data.
 _MOST_UNITS = 12  # More units can draw any skew themselves.
 
 

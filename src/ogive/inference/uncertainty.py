@@ -107,7 +107,13 @@ def stderr_at_zero(stderr: StandardErrors, root: Array, origin: Array) -> Standa
     errors, inputs = lengths(root_at_zero(root, origin)), origin.shape[-1]
     first_bias = stderr.bias.shape[-1] * inputs
     bias = errors[..., first_bias : first_bias + stderr.bias.shape[-1]]
-    return stderr._replace(bias=bias, offset=errors[..., -1 - inputs][()])
+    is_moved = np.asarray(
+        origin.any(axis=-1)
+    )  # Others keep their last bits, whatever their company.
+    return stderr._replace(
+        bias=np.where(is_moved[..., None], bias, stderr.bias),
+        offset=np.where(is_moved, errors[..., -1 - inputs], stderr.offset)[()],
+    )
 
 
 def turned(uncertainty: Uncertainty) -> Uncertainty:

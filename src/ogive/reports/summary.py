@@ -240,7 +240,8 @@ def with_interval(estimate: Estimate, is_dose: bool = False) -> tuple[str, str]:
 def beyond_in_words(lower: Any, upper: Any, scale: str) -> str:
     """For the interval of a level that is not reached within the data."""
     below, above = ("lowest dose", "top dose") if scale == "log" else ("first x", "last x")
-    return f"< {below}" if np.isfinite(upper) else f"> {above}" if np.isfinite(lower) else ""
+    has_lower = lower > 0 if scale == "log" else np.isfinite(lower)
+    return f"< {below}" if np.isfinite(upper) else f"> {above}" if has_lower else ""
 
 
 def with_error(value: Any, error: float, is_unknown: bool = False) -> str:

@@ -156,9 +156,11 @@ def _condense(u: Array, y: Array, sigma: Array, rows: Rows, weights: Array, curv
         pure_error = 0.0
         for i in range(places):
             weight, scatter = table[ROOT_WEIGHT, i], table[SCATTER, i] * factor * factor
-            table[U, kept], table[Y, kept] = table[U, i], table[Y, i]
+            if kept < i:
+                table[U, kept], table[Y, kept] = table[U, i], table[Y, i]
+                table[COUNT, kept] = table[COUNT, i]
             table[ROOT_WEIGHT, kept] = factor if weight == 1.0 else math.sqrt(weight) * factor
-            table[COUNT, kept], table[SCATTER, kept] = table[COUNT, i], scatter
+            table[SCATTER, kept] = scatter
             kept, pure_error = kept + (weight != 0.0), pure_error + scatter
         for i in range(kept, table.shape[1]):
             table[U, i] = table[U, max(kept - 1, 0)]

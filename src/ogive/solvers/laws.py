@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ogive.compiled.jit import kernel
-from ogive.model.arrays import Array, Flags
+from ogive.model.arrays import Array, Flags, Rows
 
 # What the variance follows, from 0 to 1: nothing; the size of the signal or its square; the share
 # of the way between its extremes, times the share left; or its change since the last place.
@@ -40,8 +40,8 @@ class Misfit(NamedTuple):
     repeats: Array
     scatter: Array
 
-    def at(self, rows: Any) -> "Misfit":
-        return Misfit(*(np.ascontiguousarray(each[rows]) for each in self))
+    def at(self, rows: Rows) -> "Misfit":
+        return Misfit(*(each.take(rows, axis=0) for each in self))
 
 
 def variances(laws: NDArray[Any], fitted: Array, is_present: Flags) -> Array:

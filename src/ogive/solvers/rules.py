@@ -19,7 +19,7 @@ NOISY_HEIGHT = 3.0
 
 # Factors on the damping after a step that failed, was good, or was good without corrections.
 _FAILED, _GOOD, _EASY = 3.0, 0.7, 0.4
-_IMPATIENCE, _LOOSEST = 0.35, 1e-3  # A tolerance grows by this logarithm a step, up to that.
+_IMPATIENCE, _LOOSEST = 1.42, 1e-3  # A tolerance grows by this factor a step, up to that.
 
 
 @inline
@@ -41,9 +41,8 @@ def is_negligible(gain: float, loss: float, tolerance: float, steps: float) -> b
     A well-determined minimum is reached in few steps, to the full tolerance. A long run is
     creeping along a flat valley, so the tolerance grows with the steps taken.
     """
-    if not gain <= loss * max(tolerance, _LOOSEST):  # This spares most the exponential.
-        return False
-    return gain <= loss * tolerance * math.exp(_IMPATIENCE * steps)
+    grown = tolerance * _IMPATIENCE ** int(min(steps, 200.0))  # A whole power needs no exponential.
+    return gain <= loss * max(tolerance, min(grown, _LOOSEST))
 
 
 @inline

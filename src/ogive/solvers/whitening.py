@@ -100,6 +100,11 @@ class Whitening:
         ), variance
 
 
+def within_reach(laws: NDArray[Any], places: int) -> NDArray[Any]:
+    """Without those that so few places rule out, which would only take up lanes."""
+    return laws[_figures(laws.tobytes())[_LEAST_PLACES, : len(laws)] <= places]
+
+
 @functools.cache
 def _figures(packed: bytes) -> Array:
     """For each law, the share of each shape in its variance, and then the rows named above."""

@@ -17,18 +17,20 @@ from ogive.solvers.size import SAVED_BY_TIES, TIED_UNITS
 from ogive.solvers.status import CONVERGED
 
 # Each unit's share of the height; and, at a skew of 1, how far it lags and how much wider it is, in
-# widths of the first and as a logarithm. Least squares gave these: the first form follows Gompertz,
-# gamma and lognormal curves, and the second Richards and Hill curves, to 0.5% of their height.
+# widths of the first and as a logarithm. Least squares gave these. To 0.5% of their height, the
+# first form follows Gompertz, gamma and lognormal curves, the second Richards and Hill curves, and
+# the third a ramp with round corners, such as the logarithm of a growing culture's density.
 _FORMS = np.array(
     [
         [[0.652, -0.253, 0.601], [0, -1.75, 1.59], [0, -0.166, 0.353]],
         [[0.367, 0.377, 0.256], [0, 1.53, 4.22], [0, 0.222, 0.606]],
+        [[0.27, 0.46, 0.27], [0, 1.7, 3.4], [0, 0.138, 0]],
     ]
 )
 _PARAMETERS = 5  # Of the offset and the skewed step.
 _LAG = 1  # The row of a form.
 _FIRST_SKEW, _MOST_SKEW = 0.9, 2.0
-_CENTRE = 1.5  # The lag at which either form is about halfway.
+_CENTRE = 1.5  # The lag at which any form is about halfway.
 _RESOLVED = 2.0  # No unit is steeper than this, over the mean gap between samples.
 _MOST_STEPS, _SETTLED = 20, 0.03  # A descent ends once a step promises this share of one variance.
 _FIRST_DAMPING, _EASED, _STIFFENED = 1e-3, 0.2, 10.0
@@ -98,7 +100,7 @@ class Skewed(NamedTuple):
         )
 
     def best(self) -> Self:
-        """Each curve in its better form."""
+        """Each curve in its best form."""
         order = np.lexsort((self.squares, self.rows))
         return self.at(order[np.unique(self.rows[order], return_index=True)[1]])
 

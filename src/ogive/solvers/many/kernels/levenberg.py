@@ -88,9 +88,12 @@ def descend(curves: Curves, model: Model, bundle: Bundle, effort: Effort, fits: 
         for lane in range(WIDTH):
             loss, new_loss = state[_LOSS, lane], state[_NEW_LOSS, lane]
             damping, promised = state[_DAMPING, lane], state[_PROMISED, lane]
-            damping = next_damping(damping, loss, new_loss, promised, True)
-            first = _FIRST_DAMPING * np.sqrt(new_loss)
-            state[_DAMPING, lane] = damping if state[_STEPS, lane] else first
+            state[_DAMPING, lane] = next_damping(damping, loss, new_loss, promised, True)
+        first, later = (
+            _FIRST_DAMPING * root(load(state, (_NEW_LOSS, 0))),
+            load(state, (_DAMPING, 0)),
+        )
+        store(state, (_DAMPING, 0), if_less(0.0, load(state, (_STEPS, 0)), later, first))
         _renew_stretch(state)
         _keep_better(model, bundle)
         _step(model, bundle)
