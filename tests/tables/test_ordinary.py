@@ -1,5 +1,6 @@
 """Small files as people type them, which look like the layouts that the reader treats specially."""
 
+import calendar
 import re
 from pathlib import Path
 
@@ -167,7 +168,7 @@ def test_groups_whose_x_goes_on_are_not_one_curve(read, name, start):
 def test_labels_that_are_pooled_are_named(read, labels):
     table = read(text("phase,time,od", labels, range(8), RISE))
     for told in table.curve().describe(), curves(table).description:
-        assert "the 2 groups of 'phase' pooled (--by phase" in told
+        assert "groups of 'phase' pooled (--by phase" in told
 
 
 @pytest.mark.parametrize("label", ["DMSO", "blank", "Control"])
@@ -218,6 +219,15 @@ def test_numbered_weeks_are_x_under_any_header(read, header):
     assert (found.x.tolist(), found.y[-1].tolist()) == ([*range(8)], RISE)
 
 
+@pytest.mark.parametrize(
+    "months", [[*range(9, 17)] * 2, [*range(16, 8, -1)] * 2, [*range(5, 13), *range(1, 9)]]
+)
+def test_months_count_on_only_where_a_season_passes_december(read, months):
+    names = [calendar.month_abbr[(month - 1) % 12 + 1] for month in months]
+    table = read(text("site,month,rain", np.repeat([*"ab"], 8), names, RISE * 2))
+    assert curves(table).x.tolist() == months
+
+
 def test_labels_that_do_not_count_one_time_are_refused(read):
     with pytest.raises(ValueError, match=r"line 9: 'Week 2' .* is not numbered like the others"):
         read(text("when,od", [*(f"Day {n}" for n in range(7)), "Week 2"], RISE)).curve()
@@ -264,3 +274,42 @@ def test_a_slip_in_a_name_makes_no_curve(read, slip):
     assert curves(table).keys == [("type", ["aa", "b"])]
     table = read(text("type,time,od", np.repeat(["Aa", "aa"], 8), [*range(8)] * 2, RISE * 2))
     assert curves(table).keys == [("type", ["Aa", "aa"])]
+
+
+def test_shuffled_curves_may_each_have_their_own_times(read):
+    rows = np.random.default_rng(0).permutation(24)
+    names, times = np.repeat([*"abc"], 8), np.tile(range(8), 3) + np.repeat([0, 0.1, 0.2], 8)
+    table = read(text("drug,time,od", names[rows], times[rows], np.tile(RISE, 3)[rows]))
+    assert sorted(curves(table).keys[0][1]) == [*"abc"]
+
+
+def test_each_signal_may_stand_before_its_time(read):
+    found = curves(read(text("a,time,b,time", RISE, range(8), RISE, range(10, 18))))
+    assert found.x.tolist() == [*range(8), *range(10, 18)]
+
+
+def test_the_first_column_is_not_x_by_its_place_alone(read):
+    assert read(text("volume,BSA,abs", [2.5] * 8, DOSES, RISE)).curve().names == ["BSA", "abs"]
+    with pytest.raises(ValueError, match="--x a or --x conc"):
+        read(text("a,conc,b", RISE, np.repeat([1, 2, 4, 8], 2), RISE)).curve()
+
+
+def test_a_curve_in_a_row_may_have_a_name_that_suits_x(read):
+    rows = [["sample", *(f"Day {dose}" for dose in DOSES)], ["T1", *RISE], ["wt", *RISE]]
+    assert curves(read("\n".join(",".join(map(str, row)) for row in rows))).x.tolist() == DOSES
+
+
+def test_numbered_points_are_a_curve_and_no_results(read):
+    results = text("well,rate,lag", [f"A{n}" for n in range(16)], RISE * 2, RISE * 2)
+    table = read(text("No.,BSA,abs", range(1, 9), DOSES, RISE) + "\n\n" + results)
+    assert table.curve().names == ["BSA", "abs"]
+
+
+def test_a_bad_dose_in_a_long_table_is_named(read):
+    with pytest.raises(ValueError, match="line 6: 'oops' in column 'dose'"):
+        curves(read(text("drug,dose,od", "a" * 8, [1, 2, 4, 8, "oops", 1, 2, 4], RISE)))
+
+
+def test_a_reading_out_of_range_is_no_heading(read):
+    table = read(text("well,od", ["A1", "A2", "A3", "A4"], [0.5, "OVRFLW", 0.7, 0.9]))
+    np.testing.assert_array_equal(table.every_row("od").columns[0], [0.5, np.nan, 0.7, 0.9])

@@ -43,11 +43,7 @@ def read_sheets(data: bytes, sheet: str | int | None) -> Iterator[tuple[str, Gri
         sheets = [entry for entry in book.sheets_metadata if entry.typ == SheetTypeEnum.WorkSheet]
         names = [entry.name for entry in sheets]
         shown = [entry.name for entry in sheets if entry.visible == SheetVisibleEnum.Visible]
-        for name in (
-            sorted(names, key=lambda name: name not in shown)
-            if sheet is None
-            else [_find(sheet, names)]
-        ):
+        for name in names if sheet is None else [_find(sheet, names)]:
             cells = book.get_sheet_by_name(name, load_merged_cells=tells_merged)
             rows = cells.to_python(skip_empty_area=False)
             _unmerge(rows, cells.merged_cell_ranges if tells_merged else [])

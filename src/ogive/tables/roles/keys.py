@@ -6,7 +6,7 @@ import numpy as np
 
 from ogive.tables.layout.meanings import Meaning, names_replicates
 from ogive.tables.roles.variable import Rank, Variable
-from ogive.tables.values.cells import quoted
+from ogive.tables.values.cells import SAMPLE_ROWS, quoted
 from ogive.tables.values.ordinals import MONTH
 from ogive.tables.values.series import (
     FEWEST_POINTS,
@@ -36,6 +36,8 @@ def find_keys(x: Variable, others: Sequence[Variable], ys: Sequence[Variable]) -
         return []
     if is_ordered(x.values, strictly=True):  # Only names can part rows whose x never comes again.
         texts, numbers = _naming(texts + numbers), []
+        if texts and not _may_leap(x):
+            texts = [each for each in texts if each.meaning is Meaning.IDENTITY]
     keys: list[Variable] = []
     group = groups_of([], len(x.values))
     for key in texts + numbers:
@@ -58,15 +60,12 @@ def groups_of(keys: Sequence[Variable], rows: int) -> Indices:
 
 def pooled(x: Variable, others: Sequence[Variable], keys: Sequence[Variable]) -> list[str]:
     """Notes on what is fitted as one curve, though labels or empty lines part it."""
-    group, lines = groups_of(keys, len(x.values)), x.source.lines
-    divisions = {each: grouped(group, each.labels).max() + 1 for each in _naming(others)}
-    most = len(group) // FEWEST_POINTS
-    if names := [each for each, count in divisions.items() if group.max() + 1 < count <= most]:
-        return [
-            f"the {len(set(each.labels)):,} groups of {quoted(each.name)} pooled "
-            f"(--by {each.option} parts them)"
-            for each in names
-        ]
+    names, lines = _naming(others), x.source.lines
+    if names and keys:
+        group = groups_of(keys, len(lines))
+        names = [each for each in names if grouped(group, each.labels).max() > group.max()]
+    if names:
+        return [f"groups of {quoted(at.name)} pooled (--by {at.option} parts them)" for at in names]
     is_interrupted = lines[-1] - lines[0] >= len(lines)
     if keys or not (is_interrupted or x.counting_word):
         return []
@@ -83,7 +82,12 @@ def _naming(columns: Sequence[Variable]) -> list[Variable]:
     """Those that number subjects, or hold labels that recur."""
     identity = Meaning.IDENTITY
     likely = (each for each in columns if each.meaning is identity or not each.is_numeric)
-    return [each for each in likely if each.has_recurring_labels]
+    return [each for each in likely if each.has_groups]
+
+
+def _may_leap(x: Variable) -> bool:
+    steps = np.abs(np.diff(x.values))
+    return not steps.max() <= _LEAP * np.median(steps[:SAMPLE_ROWS])
 
 
 def _parts(x: Variable, key: Variable, group: Indices, divided: Indices) -> bool:

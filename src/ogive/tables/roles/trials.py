@@ -23,11 +23,11 @@ def counts_trials(column: Variable, x: Variable, others: Sequence[Variable]) -> 
 
 def first_measurement(x: Variable, ys: Sequence[Variable]) -> Variable:
     """The first that changes. If it may be the trials of the next, an error names the choice."""
-    if len(ys) > _MOST_COLUMNS:
+    if not 1 < len(ys) <= _MOST_COLUMNS:
         return ys[0]
-    changing = (each for each in ys if count_distinct(each.values) != 1 or each.varies)
+    changing = (each for each in ys if each.varies or count_distinct(each.values) != 1)
     y, following = next(changing, ys[0]), next(changing, None)
-    is_set = is_steady(y.values) and y.correlation(x) < _TREND
+    is_set = is_steady(y.sample) and y.correlation(x) < _TREND
     if following and (is_set or y.meaning is Meaning.TRIALS) and _bounds(y, following):
         raise _either(y, following)
     return y

@@ -81,14 +81,18 @@ class Variable:
 
     @cached_property
     def has_levels(self) -> bool:
-        return has_levels(self.values) if self.is_numeric else _recur(self.labels)
+        if self.is_numeric:
+            return has_levels(self.values)
+        return 1 < len(set(self.labels)) <= len(self.labels) / 2
 
     @property
-    def has_recurring_labels(self) -> bool:
-        """A glance rules out most columns of text, which are slow to read."""
-        if self.is_numeric:
-            return self.is_whole and self.has_levels
-        return _recur(unmerged(self.source.first_and_last(self.index))) and self.has_levels
+    def has_groups(self) -> bool:
+        """Whether its labels each have rows enough for a curve. Most need only a glance."""
+        is_named = self.meaning is Meaning.IDENTITY
+        if self.is_numeric and not (is_named and self.has_levels and self.is_whole):
+            return False
+        labels = self.labels if is_named else unmerged(self.source.first_and_last(self.index))
+        return 1 < len(set(labels)) <= len(labels) / FEWEST_POINTS
 
     @cached_property
     def is_designed(self) -> bool:
@@ -143,10 +147,6 @@ def _without_slips(labels: list[str]) -> list[str]:
     rare = (name for name, n in counts.items() if usual and n < FEWEST_POINTS)
     meant = {name: usual.get(spelling(name).rstrip("."), name) for name in rare}
     return [meant.get(label, label) for label in labels] if meant else labels
-
-
-def _recur(labels: list[str]) -> bool:
-    return 1 < len(set(labels)) <= len(labels) / 2
 
 
 class Rank(Variable):

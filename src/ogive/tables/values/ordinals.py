@@ -5,8 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from ogive.tables.values.cells import masked
-from ogive.tables.values.series import FEWEST_POINTS
+from ogive.tables.values.series import FEWEST_POINTS, Indices
 
 MONTH = "month"
 
@@ -24,7 +26,10 @@ class Ordinals(NamedTuple):
 
 def ordinals_in(labels: Sequence[str]) -> Ordinals:
     distinct = [*dict.fromkeys(labels)]
-    found = _months(distinct) or _numbered(distinct)
+    months = {label: _MONTH_NUMBERS.get(label.lower().rstrip("."), 0) for label in distinct}
+    if sum(map(bool, months.values())) >= FEWEST_POINTS:
+        return Ordinals([str(n or "") for n in _counted_on([months[at] for at in labels])], MONTH)
+    found = _numbered(distinct)
     numbers = dict(zip(distinct, found.numbers, strict=True))
     return Ordinals([*map(numbers.__getitem__, labels)], found.word)
 
@@ -36,16 +41,21 @@ def counting_word(labels: Sequence[str]) -> str:
     return word * (is_usual and word[:1].isalpha() and len({*numbers} - {""}) >= FEWEST_POINTS)
 
 
-def _months(labels: list[str]) -> Ordinals | None:
-    """January is 1. A season that runs through the new year counts on."""
-    months = [_MONTH_NUMBERS.get(label.lower().rstrip("."), 0) for label in labels]
-    known = [*filter(None, months)]
-    if len(known) < FEWEST_POINTS:
-        return None
-    onward = [month + 12 * (month < known[0]) for month in known]
-    if onward == sorted(onward):
-        months = [month and month + 12 * (month < known[0]) for month in months]
-    return Ordinals([str(month or "") for month in months], MONTH)
+def _counted_on(months: list[int]) -> list[int]:
+    """January is 1, or 13 in a season that runs through the new year. Other labels are 0."""
+    known = np.array([*filter(None, months)])
+    distinct = np.array([*dict.fromkeys(known)])
+    for first in distinct[[0, -1]].tolist():
+        is_season = not _turns(distinct + 12 * (distinct < first))
+        if is_season and _turns(known + 12 * (known < first)) < _turns(known):
+            return [month + 12 * (0 < month < first) for month in months]
+    return months
+
+
+def _turns(months: Indices) -> int:
+    """The steps that go against the usual direction."""
+    steps = np.diff(months)
+    return int(min((steps > 0).sum(), (steps < 0).sum()))
 
 
 def _numbered(labels: list[str]) -> Ordinals:
