@@ -1,7 +1,7 @@
 """Each x of a table, with the measurements that go with it."""
 
 from collections.abc import Sequence
-from itertools import pairwise, takewhile
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -46,7 +46,7 @@ def find_panels(
             return panels
     # Labels beyond an empty column start a table of results.
     ends = [each.index for each in parted if not each.is_numeric and each.index > x.index]
-    own = [*takewhile(lambda each: not ends or each.index < ends[0], free)]
+    own = [each for each in free if each.index < ends[0]] if ends else free
     if not (ys := ys or _measurements(x, own) or _measurements(x, free)):
         raise ValueError("no column of numbers is left to fit")
     return [Panel(x, ys)]
