@@ -146,6 +146,15 @@ def test_a_healthy_run_does_not_blame_the_rate(solver, y):
         assert "rate" not in " ".join([fit.status, fit.status.reason, *fit.warnings])
 
 
+def test_a_healthy_run_may_stop_in_a_slight_burst():
+    def run(steps):
+        return ogive.fit(X, X**2, 5, solver=Adam(0.05, steps), rng=5)
+
+    losses = run(10_000).history.loss
+    rise = (losses - np.minimum.accumulate(losses))[1000:] / (np.var(X**2) / 2)
+    assert run(1000 + np.flatnonzero(rise > 0.01)[0]).status == "step limit"
+
+
 def test_a_swing_that_the_loss_does_not_show_is_named():
     fit = ogive.fit(X, Y, 0, solver=GradientDescent(2.0, 100))
     assert np.ptp(fit.history.loss) < 1e-12 and fit.status == "rate too high"

@@ -8,8 +8,8 @@ from ogive.model.arrays import Array
 from ogive.solvers.scatter import SIGNIFICANT, serial_correlation
 from ogive.solvers.status import Status
 
-# As shares of the best constant's loss: what a plot shows plainly, and what it barely shows.
-_PLAIN, _FAINT = 1e-2, 1e-3
+# As shares of the best constant's loss: what spoils a fit, and what a plot barely shows.
+_RUINOUS, _FAINT = 0.1, 1e-3
 _USELESS = 0.97  # From this share on, a network is no better than the constant.
 _SPIKE = 10.0  # Many units that all move at once may raise the loss so far, and take no harm.
 # Steps of a unit, in its widths: one that creeps, a bold one, and one that clears its whole slope.
@@ -58,15 +58,15 @@ def outcome(course: Course) -> Status:
         return Status.RATE_TOO_LOW if is_creeping else Status.STALLED
     if is_settled:
         return Status.CONVERGED if course.last_move <= _SETTLED * loss else Status.RATE_TOO_HIGH
-    is_slow = loss > (1 - _STALLED) * losses[len(losses) // 2 - 1]
+    is_slow = course.tail.min() > (1 - _STALLED) * losses[len(losses) // 2 - 1]
     return Status.STALLED if is_poor and misses_shape and is_slow else Status.STEP_LIMIT
 
 
 def _keeps_swinging(course: Course) -> bool:
-    """Adam has brief bursts at any rate. They count only if the run ends in one."""
+    """Adam has brief bursts at any rate. They count only if one spoils the run's end."""
     tail = course.tail
     rise = tail - np.minimum.accumulate(tail)
     # A curve that flips between two sides of the data may have the same loss on both.
     wasted_move = course.last_move - (tail[-2] - tail[-1])
     is_steady = np.quantile(rise, 0.75) > _FAINT * course.constant_loss
-    return bool(is_steady or max(rise[-1], wasted_move) > _PLAIN * course.constant_loss)
+    return bool(is_steady or max(rise[-1], wasted_move) > _RUINOUS * course.constant_loss)
