@@ -54,7 +54,7 @@ def _tables(header):
     for name in SHARED if DATA.exists() else []:
         x, test_x, y, test_y = train_test_split(*read(name), test_size=0.2, random_state=2)
         network = ogive.fit(x, y).network
-        for share in 1, 1.5, 2:
+        for share in 1.5, 2, 2.5:
             units, *others = _shrunk(network, x, test_x, test_y, share)
             rows.append((name, share, network.units, figure(network.units / units), units, *others))
     title = "Default fits of measured tables, shrunk"

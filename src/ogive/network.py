@@ -104,8 +104,8 @@ class Network(SigmoidSum):
     def shrink(self, x: ArrayLike, *, tol: float) -> Self:
         """A network with fewer units that is within `tol` of this one, at and between the points x.
 
-        With several inputs, that is between each point and its nearest neighbours, as far as
-        many random points show. If no smaller network is found, the result is this one.
+        With several inputs, that is on the line between any two, and all around near neighbours, as
+        far as many random points show. If no smaller network is found, the result is this one.
         """
         from ogive.solvers.smaller.shrink import shrink  # SciPy's LAPACK is slow to import.
 

@@ -53,6 +53,15 @@ def test_copies_are_merged_on_any_axis(name):
     assert np.array_equal(small.domain, few.domain)
 
 
+@pytest.mark.parametrize("knee", [(), (0.0, 0.1)])
+def test_the_gap_between_two_clusters_counts(mlp, knee):
+    network = Network.on_axis(Axis(origin=(0.0, 0.0), knee=knee), mlp.centred)
+    rows = 0.05 * ROWS[:200] + np.tile([[-0.9, 0.0], [0.9, 0.1]], (100, 1))
+    between = np.linspace(rows[:-1], rows[1:], 21)
+    small = network.shrink(rows, tol=0.01)
+    assert small.units < 20 and abs(small(between) - network(between)).max() <= 0.01
+
+
 def test_a_narrow_peak_between_the_points_stays():
     peak = Network.from_steps([0.3, 0.30002, -0.5, -0.5], [2e-6, 2e-6, 0.2, 0.2], [1, -1, 2, 1])
     x = np.append(X, np.linspace(0.2999, 0.3001, 999))

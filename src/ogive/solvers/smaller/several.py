@@ -7,6 +7,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ogive.model.arrays import Array
+from ogive.model.axis import Axis
 from ogive.model.sigmoid_sum import SigmoidSum
 from ogive.solvers.noise import Noise
 from ogive.solvers.samples import Samples
@@ -23,6 +24,7 @@ _CHECKED, _WORST = 50_000, 100  # Fresh points in a check; those of them that th
 _MOST_ANCHORS, _NEIGHBOURS = 20_000, 30
 _ON_BOX, _MARGIN = 5000, 0.4  # Points of the whole box count within so many standard deviations.
 _MOST_GIVEN, _FEWEST_POINTS, _POINTS_PER_PARAMETER = 2000, 3000, 12  # What the copy learns from.
+_EMPHASIS = 3.0  # The given points have a further weight of so many times that of all points.
 _GROWTH, _CUT = 0.3, 0.07  # The shares of its units that a round adds or drops.
 _STEPS, _EVENING_STEPS, _EVENING_ROUNDS = 40, 6, 12
 _WITHIN_REACH, _LUCK = 3.0, 1.2  # All rounds of evening lower the peak so far; one may add this.
@@ -45,30 +47,38 @@ def shrink_several(network: SigmoidSum, u: Array, tol: float) -> SigmoidSum:
 
 
 class _Between:
-    """Random points between each given one and its nearest neighbours.
+    """Random points between the given ones.
 
-    Half lie on the line that joins two, and half in the box that two span, where the rows that a
-    table lacks tend to be.
+    A third lie on the line that joins any two, a third on that between near neighbours, and a third
+    in the box that such neighbours span, where the rows that a table lacks tend to be.
     """
 
-    def __init__(self, u: Array, rng: np.random.Generator) -> None:
+    def __init__(self, axis: Axis, u: Array, rng: np.random.Generator) -> None:
         self.rng, self.anchors = rng, rng.permutation(np.unique(u, axis=0))[:_MOST_ANCHORS]
+        self.axis, self.x = axis, axis.to_x(self.anchors)
         spread = self.anchors.std(axis=0)
         scaled = self.anchors / (scale := np.where(spread > 0, spread, 1.0))
         ranks = range(1, min(_NEIGHBOURS, len(scaled)) + 1)
         tree = KDTree(scaled)
         distances, self.neighbours = tree.query(scaled, ranks)
+        # Lines between outlying points run where no others do.
+        room = 1 + np.square(distances[:, -1] / (np.median(distances[:, -1]) or 1.0))
+        self.chances = room / room.sum()
         # Points that fill a box are taken to stand for all of it, though none lies on its faces.
         box = u.min(axis=0) + self._shares(_ON_BOX) * np.ptp(u, axis=0)
         reach = min(np.median(distances[:, -1]), _MARGIN)
         self.margin = box[tree.query(box / scale, distance_upper_bound=reach)[0] < np.inf]
 
     def draw(self, count: int) -> Array:
-        first, rank = (self.rng.integers(size, size=count) for size in self.neighbours.shape)
+        near, far = count - count // 3, count // 3
+        first, rank = (self.rng.integers(size, size=near) for size in self.neighbours.shape)
         start, end = self.anchors[first], self.anchors[self.neighbours[first, rank]]
-        shares = self._shares(count)
+        shares = self._shares(near)
         shares[::2] = shares[::2, :1]
-        return np.asarray(start + shares * (end - start))
+        # A long line is straight in the user's x, whatever logarithms the units see.
+        one, other = self.rng.choice(self.x, (2, far), p=self.chances)
+        on_lines = self.axis.to_u(one + self.rng.random((far, 1)) * (other - one))
+        return np.vstack([start + shares * (end - start), on_lines])
 
     def _shares(self, count: int) -> Array:
         """Points of the unit cube, with many on its faces and at its corners."""
@@ -80,7 +90,7 @@ class _Copy:
 
     def __init__(self, original: SigmoidSum, given: Array, goal: float) -> None:
         self.original, self.goal, self.rng = original, goal, np.random.default_rng(0)
-        self.between = _Between(given, self.rng)
+        self.between = _Between(original.axis, given, self.rng)
         self.given = np.vstack([given, self.between.margin])
         self.given_values = original.at_u(self.given)
         self.u = self.between.anchors[:_MOST_GIVEN]
@@ -104,7 +114,7 @@ class _Copy:
         goal, seeds = Goal(0.01 * residual.std(), count, ridge=1.0), np.column_stack([bias, weight])
         new = condense(table.x[1:, rows].T, residual, root_weight, goal, self.rng, seeds)[0]
         new = np.insert(new, 1, np.zeros(table.terms - 1))  # It has no slopes.
-        self._descend(table, table.joined([point, new]), _STEPS)
+        self._descend(table, table.joined([point, new]), _STEPS // 2)
         return self.network.units > before
 
     def passes_with(self, units: int) -> bool:
@@ -168,4 +178,7 @@ class _Copy:
     def _table(self) -> Table:
         span = self.u.min(axis=0), self.u.max(axis=0)
         samples = Samples(self.original.axis, self.u, self.y, Noise(kind="none"), span, span)
-        return Table(samples, self.weight, np.ones(len(self.y)), bool(self.original.slope.any()))
+        # New data will lie near the given points, so there the mean error counts as well.
+        weight, given = self.weight.copy(), min(len(self.between.anchors), _MOST_GIVEN)
+        weight[:given] += _EMPHASIS * weight.sum() / given
+        return Table(samples, weight, np.ones(len(self.y)), bool(self.original.slope.any()))

@@ -8,6 +8,7 @@ from ogive.model.axis import as_dates
 from ogive.model.sigmoid_sum import SigmoidSum
 from ogive.model.tolerance import Tolerance, read_positive
 from ogive.solvers.constraints import Constraints
+from ogive.solvers.curves import LARGEST_VALUE
 from ogive.solvers.function.probes import probe
 from ogive.solvers.function.solve import solve_function
 from ogive.solvers.function.target import Target
@@ -38,6 +39,8 @@ def shrink(network: SigmoidSum, x: ArrayLike, tol: float) -> SigmoidSum:
         raise ValueError("x must be finite")
     if not network.units:
         return network
+    if inputs > 1 and max(abs(u).max(), abs(network.at_u(u)).max()) > LARGEST_VALUE:
+        raise ValueError(f"x or the network's values exceed {LARGEST_VALUE:g}; rescale them")
     smaller = (shrink_several if inputs > 1 else _shrink_curve)(network, u, tol)
     if smaller.units >= network.units:
         return network
