@@ -3,11 +3,15 @@
 import dis
 import json
 import os
+import re
 
 import numpy as np
 import pytest
 from matplotlib import pyplot
 from scipy.special import expit
+from sklearn.neural_network import MLPRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, StandardScaler
 
 import ogive
 
@@ -124,6 +128,7 @@ def check_fit(fit, x, rng, folder):
         lambda: network.solve(float(fit(present[0]))),
         lambda: network.polynomial(2, present).coef,
         lambda: len(network.export(pick(rng, "c", "python", "excel", "latex", "tanh"))),
+        lambda: len(network.export(pick(rng, "torch", "matlab"))),
         lambda: pyplot.close(fit.plot()) or 0 if rng.random() < 0.1 else 0,
     )
     result = attempt(extra)
@@ -165,14 +170,23 @@ def _function(rng, x, y):
         with np.errstate(all="ignore"):
             return size * shape((x - low) / (high - low) - 0.3)
 
-    options = _awkward_demand(rng, size) | {"units": pick(rng, 0, 1, 3)}
-    return _in_any_precision(ogive.approximate(function, (low, high), **options), [low, high])
+    options = _awkward_demand(rng, size) | {"units": pick(rng, 0, 1, 3, None)}
+    if options["units"] is None:
+        options |= {"tol": abs(size) / 30, "rtol": None}
+    found, between = (
+        ogive.approximate(function, (low, high), **options),
+        np.linspace(low, high, 999),
+    )
+    if tolerance := found.network.tolerance:
+        assert (abs(found(between) - function(between)) <= tolerance.at(function(between))).all()
+    return _in_any_precision(found, [low, high])
 
 
 def _table(rng, x, y):
     options = {"tol": abs(float(y[0])) / 10} | _awkward_demand(rng, float(y[-1]))
-    fit = ogive.fit(x[:60], y[:60], **options)
-    assert options["tol"] is None or "rtol" in options or fit.max_error <= options["tol"]
+    fit = ogive.fit(x[:60], y[:60], linear=rng.random() < 0.2, **options)
+    if tolerance := fit.network.tolerance:
+        assert (abs(fit(fit.samples.x) - fit.samples.y) <= tolerance.at(fit.samples.y)).all()
     return _in_any_precision(fit, fit.samples.x)
 
 
@@ -216,8 +230,59 @@ def _indicators(rng, x, y):
     return ogive.from_indicators(x, y, pick(rng, 1, 2, 5))(x[~np.isnan(x)])
 
 
+def _imported(rng, x, y):
+    """A perceptron with drawn parameters behind a scaler, and the rows that the scaler saw."""
+    other = pick(rng, x, np.ones(len(x)), awkward_curve(rng, len(x))[0], rng.normal(size=len(x)))
+    rows = np.column_stack([x, other][: pick(rng, 1, 2, 2)])[:60]
+    mlp = MLPRegressor(activation=pick(rng, "tanh", "logistic"))
+    units, steepness = pick(rng, 1, 2, 4), pick(rng, 0, 1e-9, 1, 1, 1, 30)
+    y = np.nan_to_num(y).clip(-1e300, 1e300)
+    heights = rng.normal(size=(units, 1)) * y[0]
+    mlp.coefs_ = [rng.normal(size=(rows.shape[1], units)) * steepness, heights]
+    mlp.intercepts_ = [rng.normal(size=units), y[-1:]]
+    mlp.n_layers_, mlp.out_activation_ = 3, "identity"
+    tame = np.nan_to_num(rows).clip(-1e150, 1e150)
+    scaler = pick(rng, StandardScaler, MinMaxScaler, MaxAbsScaler, RobustScaler)()
+    return ogive.Network.from_sklearn(make_pipeline(scaler.fit(tame), mlp)), rows
+
+
+def _import_and_export(rng, x, y):
+    network, rows = _imported(rng, x, y)
+    for source in map(network.export, ["torch", "matlab"]):
+        assert not re.search(r"\b(inf|nan)\b", source, re.IGNORECASE)
+    compile(network.export("torch"), "module", "exec")
+    return network(rows[np.isfinite(rows).all(axis=1)])
+
+
+def _shrinking(rng, x, y):
+    network, rows = _imported(rng, x, y)
+    tol = pick(rng, 1, 0.1, 0.1, 0.01, pick(rng, *SIZES)) * abs(float(y[0]))
+    small, rows = network.shrink(rows, tol=tol), rows[~np.isnan(rows).any(axis=1)]
+    assert small.units <= network.units and (abs(small(rows) - network(rows)) <= tol).all()
+    return small(rows)
+
+
+def _pruning(rng, x, y):
+    network, rows = _imported(rng, x, y)
+    fit = ogive.fit(rows, y[:60], pick(rng, 0, 1, 2), start=network)
+    return fit(fit.samples.x)
+
+
+def _interactions(rng, x, y):
+    network, rows = _imported(rng, x, y)
+    values = y[:60] if network.inputs == 1 else pick(rng, None, y[:60])
+    found = ogive.explain(network, rows, values, degree=pick(rng, 0, 1, 2, 3))
+    assert "nan" not in str(found) and json.dumps(found.to_dict(), allow_nan=False)
+    return found.given.residual
+
+
 @pytest.mark.parametrize(
-    "verb", [_polynomial, _function, _table, _descent, _several_inputs, _explanation, _indicators]
+    "verb",
+    [
+        *[_polynomial, _function, _table, _descent, _several_inputs, _explanation, _indicators],
+        *[_import_and_export, _shrinking, _pruning, _interactions],
+    ],
+    ids=lambda verb: verb.__name__,
 )
 def test_the_other_verbs(verb):
     def case(rng):

@@ -6,6 +6,7 @@ from sklearn import preprocessing as scalers
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.decomposition import PCA
 from sklearn.linear_model import Ridge
+from sklearn.model_selection import GridSearchCV
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import make_pipeline
 
@@ -80,3 +81,11 @@ def test_needs_a_fitted_model():
         Network.from_sklearn("model.pkl")
     with pytest.raises(TypeError, match=r"torch\.nn\.Module"):
         Network.from_torch(mlp())
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_a_search_gives_its_best_model():
+    x = np.random.default_rng(0).normal(size=(30, 2))
+    mlp = MLPRegressor(activation="tanh", max_iter=3, random_state=0)
+    search = GridSearchCV(mlp, {"hidden_layer_sizes": [2, 3]}, cv=2).fit(x, x[:, 0])
+    assert abs(Network.from_sklearn(search)(x) - search.predict(x)).max() < 1e-12

@@ -40,16 +40,24 @@ def read_interactions(
     def read(whole: SigmoidSum) -> TermsReading:
         values = whole.at_u(u)
         triangle = basis.triangle(lambda block: [values[block]])
-        left, variance = triangle[-1, -1] ** 2 / len(u), values.var()
+        left = abs(float(triangle[-1, -1])) / math.sqrt(len(u))
         return TermsReading(
             whole.height,
             basis.terms(basis.plain_powers(triangle)[:, 0], axis, values),
-            float(1 - left / variance) if np.ptp(values) else 1.0,
-            math.sqrt(left),
+            1 - (left / _spread(values)) ** 2 if np.ptp(values) else 1.0,
+            left,
             math.nan if y is None else float(np.mean((values - y) ** 2)),
         )
 
     refit = None if y is None else read(refitted(network, triangle, terms))
-    spreads = [np.prod(basis.points[:, k > 0] ** k[k > 0], axis=1).std() for k in basis.exponents]
+    spreads = [
+        _spread(np.prod(basis.points[:, k > 0] ** k[k > 0], axis=1)) for k in basis.exponents
+    ]
     given = read(network)
     return given, refit, parts, abs(np.array(list(given.coefficients.values()))) * spreads
+
+
+def _spread(values: Array) -> float:
+    """The standard deviation, also where squares would overflow or vanish."""
+    extent = float(np.ptp(values))
+    return extent and extent * float(np.std(values / extent))

@@ -6,7 +6,8 @@ import numpy as np
 
 from ogive.analysis.interactions import TermsReading, read_interactions
 from ogive.files.document import plain
-from ogive.model.arrays import as_floats, finite_floats
+from ogive.fitting.inputs import read_values
+from ogive.model.arrays import as_floats
 from ogive.network import Network
 from ogive.reports.interactions import summarise_interactions
 from ogive.reports.summary import Summary
@@ -59,8 +60,10 @@ def explain_several(
         if (y := np.ravel(as_floats(y, "y"))).shape != is_kept.shape:
             raise ValueError(f"x has {len(x):,} rows, but y has {len(y):,} values")
         is_kept &= ~np.isnan(y)
-        y = finite_floats(y[is_kept], "y")
+        y = read_values(y, "y")[is_kept]
     if not is_kept.any():
         raise ValueError("there is nothing to explain: every row has a gap")
-    found = read_interactions(network, finite_floats(x[is_kept], "x"), y, degree)
+    x = read_values(x, "x")[is_kept]
+    read_values(network.height, "height")
+    found = read_interactions(network, x, y, degree)
     return Interactions(degree, int(is_kept.sum()), int(np.sum(~is_kept)), *found)

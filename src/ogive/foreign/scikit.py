@@ -38,6 +38,8 @@ def read_estimator(model: Any) -> tuple[Axis, Parameters]:
 
 def _read(model: Any, name: str) -> tuple[Parameters, Any, Any]:
     """A network of (x − centre) / scale, with that centre and scale."""
+    if hasattr(model, "best_estimator_"):
+        return _read(model.best_estimator_, type(model.best_estimator_).__name__)
     if isinstance(model, Pipeline):
         *scalers, last = _steps(model)
         network, centre, scale = _read(*last)
@@ -79,7 +81,10 @@ def _scaling(scaler: Any, name: str) -> tuple[Any, Any]:
             scale = 1 / _floats(scaler.scale_)
             centre = -scaler.min_ * scale
         case _:
-            raise refusal(name)
+            raise ValueError(
+                f"cannot import {name}: only a StandardScaler, MinMaxScaler, MaxAbsScaler or "
+                "RobustScaler can be folded into the network"
+            )
     return _floats(0.0 if centre is None else centre), _floats(1.0 if scale is None else scale)
 
 
