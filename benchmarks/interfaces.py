@@ -69,6 +69,7 @@ def _with_samples(points, folder):
         ("`band`", lambda: fit.band(x), "", None),
         ("`features`", fit.features, "", None),
         ("`invert`, as many readings", lambda: fit.invert(y), "", None),
+        ("`invert`, of four decimals", lambda: fit.invert(y.round(4)), "", None),
         (
             "`fit_groups`, 3 groups",
             lambda: ogive.fit_groups(x, y, group, shared="width").compare(0, 1),

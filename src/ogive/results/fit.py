@@ -270,8 +270,10 @@ class FitResult:
                 f"readings must be 1 or more, once or for each y, not {readings!r:.40}"
             )
         law = self.assessment.uncertainty.law
-        noise = np.broadcast_to(fit.noise[0] / np.sqrt(counts), y.shape).reshape(-1, 1)
-        found = unknowns(fit, y.ravel(), noise, law.deviation_with_sigma, level)
+        # An instrument gives few digits, so a long list of readings has few distinct ones.
+        pairs, which = np.unique(y + 1j * counts, return_inverse=True)
+        noise = fit.noise[0] / np.sqrt(pairs.imag[:, None])
+        found = unknowns(fit, pairs.real, noise, law.deviation_with_sigma, level)[:, which.ravel()]
         exact = with_exact_ends(
             Crossing(*self.network.axis.to_x(found)), np.array([self.network.domain])
         )
