@@ -7,6 +7,7 @@ import numpy as np
 
 from ogive.model.arrays import Array, Flags, Rows
 from ogive.solvers.candidates import Candidates, Networks
+from ogive.solvers.choice import choose_sizes
 from ogive.solvers.departure import invents
 from ogive.solvers.many.block import Block
 from ogive.solvers.many.search import (
@@ -27,7 +28,6 @@ from ogive.solvers.scatter import looks_like_noise, noise_level
 from ogive.solvers.size import (
     ENOUGH,
     TIED_UNITS,
-    choose_sizes,
     is_one_step,
     keeps_ridge,
     may_be_one_step,

@@ -8,6 +8,7 @@ import numpy as np
 
 from ogive.model.arrays import Array, Rows
 from ogive.solvers.candidates import Candidates
+from ogive.solvers.choice import choose_sizes
 from ogive.solvers.frame import Frame
 from ogive.solvers.kinks import MOST_STEPS, has_kink, is_close_at_kinks
 from ogive.solvers.noise import Residuals
@@ -17,7 +18,7 @@ from ogive.solvers.single.problem import Problem
 from ogive.solvers.single.refine import FIRM, FULL, PROJECT, Candidate, least, refine, scout
 from ogive.solvers.single.search import FEW_UNITS, Search, best_of_size, breadth
 from ogive.solvers.single.starts import best_grid, start_at
-from ogive.solvers.size import MOST_CHOSEN_UNITS, NO_WORSE, choose_sizes, keeps_ridge
+from ogive.solvers.size import MOST_CHOSEN_UNITS, NO_WORSE, keeps_ridge
 from ogive.solvers.smoother import grid
 from ogive.solvers.status import STATUSES, Status
 from ogive.solvers.task import Solution, Task
