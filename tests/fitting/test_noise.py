@@ -148,3 +148,9 @@ def test_constant_noise_reproduces_ryegrass(shared_data):
 def test_a_wrong_noise_is_refused(options, words):
     with pytest.raises(ValueError, match=words):
         ogive.fit(*drawn("Poisson counts"), **options)
+
+
+def test_the_noise_has_a_kind_with_more_parameters_than_samples():
+    x = np.linspace(0, 1, 60)
+    fit = ogive.fit(x, 1e3 * (np.round(3 * x) + 1e9), loss="robust")
+    assert fit.noise.kind and "Noise: " in fit.summary()

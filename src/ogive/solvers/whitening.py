@@ -84,6 +84,7 @@ class Whitening:
         squares, places, freedom, pure = map(
             self.pooled, (squares, count - spent, freedom, self._pure)
         )
+        places = np.maximum(places, 1 - freedom)  # A fit may have more parameters than samples.
         variance = (squares + pure) / (places + freedom) + 1e-300
         fit = (places + freedom) * np.log(variance)
         if freedom.any():
