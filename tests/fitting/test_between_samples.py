@@ -132,6 +132,14 @@ def test_no_bump_in_a_curve_that_only_falls(shared_data):
     assert (values - np.minimum.accumulate(values)).max() <= fit.max_error < 1e-3
 
 
+@pytest.mark.parametrize(("points", "steps"), [(50, 2), (200, 3), (200, 9), (1000, 2), (1000, 5)])
+def test_an_exact_staircase_gets_a_unit_for_each_step(points, steps):
+    x = np.linspace(0, 1, points)
+    fit = ogive.fit(x, np.floor((steps + 0.5) * x))
+    assert (fit.network.units, fit.noise) == (steps, "none")
+    assert fit.max_error < 1e-9
+
+
 def test_a_chosen_size_is_as_close_as_that_size_given(shared_data):
     temperature, emf = read(shared_data, "curves/thermocouple_type_k.csv")
     fit = ogive.fit(emf, temperature)

@@ -99,6 +99,8 @@ class Choice:
         """Whether they are taken for constant and independent noise."""
         self.is_skewed = np.zeros(len(stats), dtype=bool)
         """Whether the best network has a skewed step."""
+        self.is_at_kinks = np.zeros(len(stats), dtype=bool)
+        """Whether a fit of exact data is so close that other sizes would only chase its kinks."""
         self.is_cut = np.zeros(len(stats), dtype=bool)
         """Whether the limit on units has stopped the growth."""
         self.code = np.zeros(len(stats), dtype=int)
@@ -129,7 +131,7 @@ class Choice:
         """Add units until they stop paying for themselves, and the curve's outline is there."""
         search, latest = self.search, self.search.baseline(rows)
         winners, size, misses = [latest], np.zeros_like(self.places), np.zeros_like(self.places)
-        self.score[rows] = np.inf
+        self.score[rows], self.is_at_kinks[rows] = np.inf, False
         self._offer(latest)
         # A constant that leaves a clear shape behind is no answer, however few units may follow.
         if search.is_noisy and not self.is_named:
@@ -145,6 +147,10 @@ class Choice:
                 self._smooth(rows[misses[rows] == 0])
             goes_on = (misses[rows] < patience) & (latest.squares > self.enough[rows])
             goes_on &= self.free_count(units) <= self.most_parameters[rows]
+            if not search.is_noisy:  # At kinks, each further size costs as much as all before it.
+                goes_on &= ~(self.is_at_kinks & (misses >= _PATIENCE))[rows] | ~self._has_outline(
+                    latest
+                )
             # A constant must beat larger networks too, or the limit alone would make a curve flat.
             is_cut = goes_on & (units > self.max_units[rows])
             is_cut &= (size[rows] > 0) | (self.max_units[rows] == 0)
@@ -187,19 +193,26 @@ class Choice:
             pays, has_outline = is_better, has_outline | self.may_drift[rows]
         else:
             pays = is_better & (after <= before * (last.units / latest.units) ** _SLOW_POWER)
-            has_outline = after < np.fmax(
-                self.samples[rows] * _OUTLINE_ERROR**2, self.pure_error[rows]
-            )
+            has_outline = self._has_outline(latest)
             if latest.units > MOST_STEPS:
                 is_close = is_close_at_kinks(self.search.curves, rows, after)
                 pays &= ~is_close | (after < _BREAKTHROUGH * before)
+                self.is_at_kinks[rows] = is_close & is_better & ~pays
                 has_outline |= is_close
         return pays, has_outline | (after > _STUCK * before)
+
+    def _has_outline(self, group: Candidates) -> Flags:
+        """For exact data."""
+        pure_error, samples = self.pure_error[group.rows], self.samples[group.rows]
+        limit = np.fmax(samples * _OUTLINE_ERROR**2, pure_error)
+        return np.asarray(group.squares - pure_error < limit)
 
     def _pruned(self, groups: list[Candidates]) -> list[Candidates]:
         """Units added early may have been made needless by later ones."""
         kept = []
         for group in groups:
+            kept.append(group.where(self.is_at_kinks[group.rows]))
+            group = group.where(~self.is_at_kinks[group.rows])
             while group.units > 1 and len(group.rows):
                 is_better = self._offer(smaller := self.search.shrink(group))
                 kept.append(group.where(~is_better))

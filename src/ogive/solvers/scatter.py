@@ -25,7 +25,7 @@ _STEADY = 0.05  # Noise keeps more of its variance than this from the one to the
 def local_scatter(curves: Curves, rows: Rows) -> Array:
     """The scatter about close and about loose local polynomials, in scales of y: (2, curves).
 
-    It is the median over windows, which ignores a jump, and NaN if there are too few places.
+    It is the median over windows, which ignores a jump, and NaN if no window tells anything.
     """
     squares = np.full((len(rows), 2, _MOST_WINDOWS), np.nan)
     _fit_windows(curves, rows, np.empty((_WINDOW, _WINDOW)), squares)
@@ -45,7 +45,7 @@ def looks_like_noise(curves: Curves, rows: Rows, residual: Array) -> Flags:
     places = curves.stats["places"][rows]
     windows = np.clip(2 * places // _WINDOW - 1, 1, _MOST_WINDOWS)
     most = local_scatter(curves, rows)[0] * (1 + _CHANCE / windows)
-    is_rough = ~(np.vecdot(residual, residual) > places * most**2)
+    is_rough = (np.vecdot(residual, residual) <= places * most**2) | (places < _SHORTEST_WINDOW)
     return np.asarray(is_rough & (serial_correlation(residual, places) < WHITE))
 
 
@@ -80,11 +80,11 @@ def _fit_windows(curves: Curves, rows: Rows, basis: Array, squares: Array) -> No
             for i in range(length):
                 basis[0, i] = table[ROOT_WEIGHT, first + i]
                 basis[left, i] = basis[0, i] * (table[Y, first + i] - level)
-            spread = 0.0
-            for i in range(length):
-                spread += abs(basis[left, i])
-            # Readings that are all equal say only that any noise is below their last digit.
-            for degree in range(length - _CLOSE if spread else 0):
+            changes = 0
+            for i in range(first + 1, first + length):
+                changes += table[Y, i] != table[Y, i - 1]
+            # Equal readings, or one jump among them, say only that noise is below their last digit.
+            for degree in range(length - _CLOSE if changes > 1 else 0):
                 norm = unexplained = along = 0.0
                 for i in range(length):
                     norm += basis[degree, i] * basis[degree, i]
