@@ -140,6 +140,14 @@ def test_an_exact_staircase_gets_a_unit_for_each_step(points, steps):
     assert fit.max_error < 1e-9
 
 
+@pytest.mark.parametrize("points", [2000, 20_000])
+def test_a_jump_in_a_long_curve_is_not_blurred_and_called_noise(points):
+    x = np.linspace(0, 1, points)
+    fit = ogive.fit(x, (x > 0.43) + np.random.default_rng(0).normal(0, 0.003, points))
+    assert (fit.network.units, fit.noise) == (1, "constant")
+    assert fit.max_error < 0.02
+
+
 def test_a_chosen_size_is_as_close_as_that_size_given(shared_data):
     temperature, emf = read(shared_data, "curves/thermocouple_type_k.csv")
     fit = ogive.fit(emf, temperature)

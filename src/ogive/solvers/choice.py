@@ -36,6 +36,7 @@ _BREAKTHROUGH = 1e-4  # No size leaves so small a share of the squares at a true
 _STUCK = 0.998  # A unit that leaves this share of the squares is held back by limits.
 _SLOW_POWER = 3  # At a kink or a jump, the squares fall as a lower power of the size, for ever.
 _RESOLVED, _ABRUPT = 2.0, 4.0  # Weight × gap of a unit that the samples resolve, or do not.
+_BLURRED = 10  # A jump is real if it gains the price of so many parameters under constant noise.
 _OTHER_LAW = 4.0  # What a law must gain beyond its odds. A small misfit resembles many of them.
 _FEW_SAMPLES, _CHANGE_PRICE = 15, 2.5  # On so few, a constant must beat units even at this price.
 # Few samples cannot prove a rise and fall. A constant is doubted if neighbours agree by this much,
@@ -246,8 +247,9 @@ class Choice:
         if {"weight", "width"} & set(self.search.constraints.limits):
             return groups
         gap, is_abrupt = np.zeros(len(self.places)), np.zeros(len(self.places), dtype=bool)
+        plain = np.zeros(len(self.places))
         for group in (each for each in groups if each.units > 1 and len(each.rows)):
-            gap[group.rows] = self._median_gap(group.rows)
+            gap[group.rows], plain[group.rows] = self._median_gap(group.rows), self._schwarz(group)
             weight = abs(group.steps[1]).max(axis=1)
             is_abrupt[group.rows] = weight * gap[group.rows] >= _ABRUPT
         if not len(rows := np.flatnonzero(is_abrupt)):
@@ -257,7 +259,10 @@ class Choice:
         resolved = self.steps(rows, _RESOLVED / gap[rows])
         is_abrupt[:] = False
         for group in resolved:
-            is_abrupt[group.rows] = True
+            # What a blurred jump leaves can pass for noise that is greatest on the slope.
+            worse = self._schwarz(group) - plain[group.rows]
+            is_blurred = worse > _BLURRED * np.log(self.samples[group.rows])
+            is_abrupt[group.rows] = self.drifts[group.rows] | ~is_blurred
         is_abrupt[rows] &= self.score[rows] <= to_beat
         self.search.confine(stay := rows[~is_abrupt[rows]], np.inf)
         self.drifts[stay], self.is_even[stay], self.is_cut[stay] = np.array(found)[
