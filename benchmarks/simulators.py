@@ -135,8 +135,6 @@ FURTHER = {
     "ridge": (lambda a, b, c, d, e: np.tanh(2 * a - 3 * b + c + d - e / 2), unit(5)),
     "bell": (lambda *x: exp(-4 * sum((each - 0.4) ** 2 for each in x)), unit(4)),
     "wave": (lambda a, b, c: sin(5 * a + 2 * b) * cos(3 * c - b), unit(3)),
-}
-HELD_OUT = {
     "Currin": (currin, unit(2)),
     "cantilever": (cantilever, [(2.5e7, 3.3e7), (200, 800), (700, 1300), (2, 4), (2, 4)]),
     "Park": (park, unit(4)),
@@ -151,6 +149,31 @@ HELD_OUT = {
     "Gramacy-Lee": (lambda a, b, c, d, *idle: exp(sin((0.9 * (a + 0.48)) ** 10)) + b * c + d,
                     unit(6)),
     "corner peak": (lambda *x: (1 + np.linspace(0.1, 0.6, 6) @ x) ** -7.0, unit(6)),
+}
+HELD_OUT = {
+    "beam": (lambda load, span, e, i: load * span**3 / (3 * e * i),
+             [(1, 5), (1, 3), (1, 2), (0.5, 3)]),
+    "heat exchanger": (lambda n, c: (1 - exp(-n * (1 - c))) / (1 - c * exp(-n * (1 - c))),
+                       [(0.1, 6), (0, 0.98)]),
+    "resonance": (lambda r, z: 1 / np.hypot(1 - r**2, 2 * z * r), [(0, 2), (0.1, 0.7)]),
+    "stairs": (lambda a, b: np.floor(3 * a) + b, unit(2)),
+    "switch": (lambda a, b, c: np.where(a > b, c, 1 + a * c), unit(3)),
+    "lesser of two": (lambda a, b, c, d: np.minimum(a * b, c + d / 3), unit(4)),
+    "Ackley": (lambda a, b: -20 * exp(-0.2 * sqrt((a**2 + b**2) / 2))
+               - exp((cos(2 * pi * a) + cos(2 * pi * b)) / 2), [(-2, 2)] * 2),
+    "Himmelblau": (lambda a, b: (a**2 + b - 11) ** 2 + (a + b**2 - 7) ** 2, [(-5, 5)] * 2),
+    "Planck": (lambda microns, kelvin: microns**-5.0 / np.expm1(14388 / microns / kelvin),
+               [(1, 10), (500, 1500)]),
+    "plume": (lambda x, y, u: exp(-u * y**2 / x) / sqrt(x * u), [(0.3, 5), (-2, 2), (1, 3)]),
+    "short column": (lambda y, m, p, b, h: 1 - 4 * m / (b * h**2 * y) - (p / (b * h * y)) ** 2,
+                     [(3, 8), (1000, 3000), (300, 700), (5, 15), (15, 25)]),
+    "Welch": (lambda *x: 5 * x[0] / (1 + x[1]) + 5 * (x[2] - x[3]) ** 2 + x[4] + 40 * x[5] ** 3
+              - 5 * x[5] + x[6] ** 2 / 4, [(-0.5, 0.5)] * 8),
+    "distance": (lambda *x: np.linalg.norm(x, axis=0), [(-1, 1)] * 3),
+    "soft maximum": (lambda *x: log(sum(exp(4 * each) for each in x)), unit(6)),
+    "inhibited enzyme": (lambda s, i, k: s / (k * (1 + i) + s), [(0, 10), (0, 5), (0.2, 2)]),
+    "three onsets": (lambda a, b, c: exp(-2 / a**1.75) + exp(-2 / b**1.5) + exp(-2 / c**1.25),
+                     [(0.01, 1)] * 3),
 }
 # fmt: on
 

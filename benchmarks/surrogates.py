@@ -13,6 +13,7 @@ from benchmarks.tables import Process, rms, scaled
 
 FUNCTIONS = LISTED | FURTHER | {f"{name} *": each for name, each in HELD_OUT.items()}
 RUNS = 50, 100, 300
+LEVELS = {2: [(25, 4), (5, 25), (6, 6)], 3: [(12, 4, 3), (5, 5, 5)], 4: [(4, 3, 5, 4)]}
 # fmt: off
 GRIDS = {
     "sin·exp": (lambda a, b: sin(6 * a) * exp(-b) + b**2 * a, [(0, 1), (0, 2)],
@@ -24,19 +25,22 @@ GRIDS = {
                       [(4, 25), (25, 4), (5, 5)]),
     "water density": (fluid_density("Water"), [(280, 360), (1, 200)], [(5, 20), (30, 3)]),
     "odd": (lambda a, b: a**2 * sin(1.5 * b) + a, [(0, 1), (-1, 1)], [(30, 3), (30, 5)]),
-    "methane density *": (fluid_density("Methane"), [(220, 400), (10, 200)], [(30, 4), (5, 25)]),
-    "damped *": (lambda t, z: exp(-z * t) * cos(t * np.sqrt(1 - z**2)), [(0, 10), (0.1, 0.8)],
+    "methane density": (fluid_density("Methane"), [(220, 400), (10, 200)], [(30, 4), (5, 25)]),
+    "damped": (lambda t, z: exp(-z * t) * cos(t * np.sqrt(1 - z**2)), [(0, 10), (0.1, 0.8)],
                  [(40, 3), (40, 5)]),
 } | {
-    name: (*(LISTED | FURTHER | HELD_OUT)[name.removesuffix(" *")], levels)
+    name: (*FUNCTIONS[name], levels)
     for name, levels in {
         "Branin": [(30, 4), (6, 20)], "Franke": [(30, 6), (5, 25)], "Ishigami": [(10, 12, 5)],
         "Friedman 1": [(4, 4, 3, 3, 3)], "OTL circuit": [(3,) * 6], "wave": [(12, 4, 5), (6, 6, 6)],
         "Currin": [(30, 4), (30, 6)], "Park": [(5, 3, 4, 3)], "camel": [(25, 6)],
         "call option": [(12, 4, 3, 3)], "cantilever": [(3, 3, 3, 4, 4)],
-        "Hartmann 3 *": [(4, 6, 12)], "bell *": [(5, 4, 4, 3)], "Rosenbrock *": [(5, 5, 5, 3)],
-        "pipe friction *": [(30, 5)],
+        "Hartmann 3": [(4, 6, 12)], "bell": [(5, 4, 4, 3)], "Rosenbrock": [(5, 5, 5, 3)],
+        "pipe friction": [(30, 5)],
     }.items()
+} | {
+    f"{name} *": (function, box, LEVELS[len(box)])
+    for name, (function, box) in HELD_OUT.items() if len(box) in LEVELS
 }
 # fmt: on
 ISHIGAMI = [[0.3139, 0.4424, 0.0], [0.5576, 0.4424, 0.2437]]

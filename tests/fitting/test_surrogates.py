@@ -97,6 +97,31 @@ def test_a_given_size_owns_up_to_straying_between_levels():
     assert assert_honest(found, new, wave(new)) > 100 * found.rmse
 
 
+def test_the_summary_tells_the_error_at_a_grids_levels_from_that_between(tmp_path):
+    x = grid(40, 3)
+    ogive.fit(x, wave(x) + np.random.default_rng(0).normal(0, 0.01, 120)).save(tmp_path / "a.json")
+    loaded = ogive.load(tmp_path / "a.json")
+    at_levels = float(loaded.summary().partition("expect ")[2].partition(". ")[0])
+    assert 0.007 < at_levels < 0.03 and loaded.validation_rmse > 2 * at_levels
+
+
+@pytest.mark.parametrize("units", [None, 4])
+@pytest.mark.parametrize(
+    ("function", "inputs"),
+    [
+        (lambda x: 1.0 * (x[:, 0] + x[:, 1] > 1), 2),
+        (lambda x: (1 + x @ [0.2, 0.3, 0.4, 0.5, 0.6]) ** -7.0, 5),
+    ],
+    ids=["jump", "corner"],
+)
+def test_an_error_that_no_row_shows_is_expected(function, inputs, units):
+    x, new = qmc.LatinHypercube(inputs, rng=0).random(100), NEW[:, :inputs]
+    found = ogive.fit(x, function(x), units)
+    lower, upper = found.band(new)
+    assert found.validation_rmse > rms(found(new) - function(new)) / 4 > found.rmse
+    assert np.mean((lower < function(new)) & (function(new) < upper)) > 0.9
+
+
 def test_a_simple_function_keeps_few_units():
     assert ogive.fit(NEW[:100, :2], NEW[:100, :2] @ [1, 2]).network.units <= 20
 

@@ -6,6 +6,7 @@ from ogive.inference.uncertainty import NoiseLaw
 from ogive.model.arrays import Array
 from ogive.model.sigmoid_sum import SigmoidSum
 from ogive.solvers.several.condense import Goal, condense
+from ogive.solvers.several.design import Design
 from ogive.solvers.several.process.committee import Committee
 from ogive.solvers.several.surrogate import Probe
 from ogive.solvers.several.table import Table
@@ -17,25 +18,33 @@ _FLOORS = np.geomspace(1e-3, 1, 7)[:-1]  # The least variance of noise, as a sha
 _CLEAR = 6.0  # A gain in log-likelihood that chance gives to even noise once in some hundred fits.
 
 
-def doubt_network(
+def doubt_by_committee(
     committee: Committee, table: Table, network: SigmoidSum, is_exact: bool
 ) -> SigmoidSum:
-    """The logarithm of the standard error of `network`, over the samples' box and a margin.
+    """The committee's own error and the network's distance from it.
 
-    It is the committee's own error and the network's distance from it. What exact data leave as
-    noise is error too.
+    What exact data leave as noise is error too.
     """
-    design, rng = committee.design, np.random.default_rng(0)
-    probe = Probe.at(committee, design.near(_POINTS, rng), design.throughout(_POINTS, rng))
+    design = committee.design
+    probe = Probe.at(committee, points := doubt_points(design))
     variance = probe.variance + (network(probe.x) - probe.mean) ** 2
-    variance += (
-        _LEAST_GAP * probe.gap(network)
-    ) ** 2 + is_exact * committee.noise * design.y_unit**2
-    x, logs = table.standardised(table.axis.to_u(probe.x)), np.log(variance) / 2
-    point = condense(x, logs, np.ones(len(x)), _GOAL, rng)[0]
+    variance += (_LEAST_GAP * probe.gap(network)) ** 2
+    variance += (committee.dissent(points) + is_exact * committee.noise) * design.y_unit**2
+    return doubt_network(design, table, probe.x, variance)
+
+
+def doubt_points(design: Design) -> Array:
+    rng = np.random.default_rng(0)
+    return np.hstack([design.near(_POINTS, rng), design.throughout(_POINTS, rng)])
+
+
+def doubt_network(design: Design, table: Table, x: Array, variance: Array) -> SigmoidSum:
+    """The logarithm of a standard error, over the samples' box and a margin."""
+    scaled, logs = table.standardised(table.axis.to_u(x)), np.log(variance) / 2
+    point = condense(scaled, logs, np.ones(len(x)), _GOAL, np.random.default_rng(0))[0]
     parameters = table.change(table.scaled(point, 1 / table.scale))
     # A smooth logarithm gives the geometric mean of what varies quickly, and bands need the RMS.
-    smooth = SigmoidSum.on_axis(table.axis, parameters)(probe.x)
+    smooth = SigmoidSum.on_axis(table.axis, parameters)(x)
     lift = np.log(np.mean(np.exp(2 * (logs - smooth)))) / 2
     low, high = design.in_x(design.box)
     return SigmoidSum.on_axis(

@@ -7,15 +7,16 @@ from scipy.spatial import KDTree
 
 from ogive.inference.assessment import Assessment
 from ogive.inference.bands import curve_stderr
-from ogive.inference.doubt import doubt_network, growing_noise
+from ogive.inference.doubt import doubt_by_committee, doubt_network, doubt_points, growing_noise
 from ogive.inference.uncertainty import NoiseLaw, StandardErrors, Uncertainty, lengths
 from ogive.inference.verdict import Caveat, Concern, Verdict, status_caveats
 from ogive.model.arrays import Array
 from ogive.model.sigmoid_sum import SigmoidSum
 from ogive.solvers.several.blas import one_blas_thread
 from ogive.solvers.several.design import Design
-from ogive.solvers.several.ensemble import cross_validated
+from ogive.solvers.several.ensemble import cross_validated, restarted
 from ogive.solvers.several.evidence import APPROXIMATION, FINEST, posterior
+from ogive.solvers.several.members import leverage
 from ogive.solvers.several.process.committee import Committee
 from ogive.solvers.several.rivals import straying
 from ogive.solvers.several.solve import Blend
@@ -31,7 +32,9 @@ _ROWS_PER_PARAMETER = 10  # With more, the residuals show the error at new rows 
 _CHANCE = 1.5  # Rows left out may show this many times the expected error by chance.
 _CLEAR_GAIN = 0.03  # Of the error to expect.
 _LEVEL_FREEDOM = 2.5  # For Student's t, where the error is judged from a few levels of a grid.
-_NEW_POINTS = 256
+_NEW_POINTS, _CORNER_POINTS = 256, 4000
+_SMALL_ERROR = 0.01  # In standard deviations of y. A larger one hides those of the corners.
+_LEAST_DOUBT = 0.1  # Of the error to expect. In places networks agree by chance.
 
 
 @one_blas_thread
@@ -39,11 +42,16 @@ def assess_several(solution: Blend) -> Assessment:
     design = Design(solution.table, solution.task.samples.noise)
     if solution.members:
         uncertainty, spent = _of_members(solution, design)
+        at_rows = uncertainty.validation if solution.committee is None else solution.row_error
         uncertainty = _between_levels(solution, design, uncertainty)
+        uncertainty = _between_rows(solution, design, uncertainty)
     else:
         assert solution.committee is not None
         uncertainty, spent = _of_committee(solution, solution.committee), 0.0
         uncertainty = _doubted(solution, solution.committee, uncertainty)
+        at_rows = solution.row_error
+    if design.is_gridded.any() and uncertainty.validation > _CHANCE * at_rows:
+        uncertainty = uncertainty._replace(at_levels=at_rows)
     caveats = _caveats(solution, spent, uncertainty.validation)
     return Assessment(uncertainty, Verdict(caveats, solution.network.units > 0))
 
@@ -66,9 +74,36 @@ def _between_levels(solution: Blend, design: Design, uncertainty: Uncertainty) -
     return _doubted(solution, committee, uncertainty) if error > _CHANCE * at_rows else uncertainty
 
 
+def _between_rows(solution: Blend, design: Design, uncertainty: Uncertainty) -> Uncertainty:
+    """A network may meet every row, those left out too, and still err in a corner or at a jump.
+
+    Networks from other starts meet the rows as well, and show what those leave open.
+    """
+    network, table, (member, *others) = solution.network, solution.table, solution.members
+    is_precise = member.error < _SMALL_ERROR and math.isfinite(uncertainty.validation)
+    if others or design.is_long or not (is_precise and table.can_leave_out and network.units):
+        return uncertainty
+    new = design.in_x(design.new_points(_CORNER_POINTS, np.random.default_rng(0)))
+    if uncertainty.doubt is not None:
+        error = np.mean(curve_stderr(network, uncertainty, network.axis.to_u(new)) ** 2) ** 0.5
+        return uncertainty._replace(validation=max(uncertainty.validation, error))
+    x = np.vstack([new, design.in_x(doubt_points(design))])
+    witnesses = restarted(table, member, solution.plan)
+    squares = np.array([table.network(each.point)(x) - network(x) for each in witnesses]) ** 2
+    gaps = squares[:, : len(new)].mean(axis=1)
+    if (gap := np.median(gaps)) <= (FINEST * table.scale) ** 2:
+        return uncertainty
+    variance = leverage(table, member.point, member.decay, network.axis.to_u(x))
+    variance = variance * (member.error * table.scale) ** 2 + squares[gaps <= gap].mean(axis=0)
+    error = max(uncertainty.validation, math.sqrt(variance[: len(new)].mean()))
+    variance = variance[len(new) :] + (_LEAST_DOUBT * error) ** 2
+    doubt = doubt_network(design, table, x[len(new) :], variance)
+    return uncertainty._replace(validation=error, doubt=doubt, band_root=uncertainty.root)
+
+
 def _doubted(solution: Blend, committee: Committee, uncertainty: Uncertainty) -> Uncertainty:
     is_exact = uncertainty.law.kind == "none"
-    doubt = doubt_network(committee, solution.table, solution.network, is_exact)
+    doubt = doubt_by_committee(committee, solution.table, solution.network, is_exact)
     is_bridging = committee.between > committee.row_error and committee.design.is_coarse.any()
     freedom = _LEVEL_FREEDOM if is_bridging else uncertainty.freedom
     return uncertainty._replace(doubt=doubt, band_root=uncertainty.root, freedom=freedom)

@@ -74,6 +74,7 @@ class Uncertainty(NamedTuple):
     least_dose: float | None = None  # The least u above a dose of zero, if the data hold one.
     validation: float = np.nan  # With several inputs: the RMS error to expect at new points.
     doubt: SigmoidSum | None = None  # The logarithm of a standard error, in place of `band_root`.
+    at_levels: float | None = None  # `validation` where no input leaves the levels of a grid.
 
 
 def jacobian(parameters: Parameters, u: Array) -> Array:

@@ -41,6 +41,8 @@ def save_fit(
         del section["uncertainty"]["band_root"]
     if np.isnan(uncertainty.validation):
         del section["uncertainty"]["validation"], section["uncertainty"]["doubt"]
+    if uncertainty.at_levels is None:
+        del section["uncertainty"]["at_levels"]
     if with_samples:
         samples = fit.require_samples()
         section["samples"] = {
@@ -115,6 +117,7 @@ def _read_uncertainty(entries: dict[str, Any], network: Network) -> Uncertainty:
         None if (least := entries.get("least_dose")) is None else _number(least, "least_dose"),
         _number(entries["validation"], "validation") if "validation" in entries else np.nan,
         doubt or None,
+        _number(entries["at_levels"], "at_levels") if "at_levels" in entries else None,
     )
 
 

@@ -23,6 +23,9 @@ def summarise_several(fit: FitResult) -> Summary:
     lines = [headline(fit), noise_line(fit.noise, fit.is_weighted)]
     if math.isfinite(fit.validation_rmse):
         lines.insert(0, f"Expect an RMS error of {fit.validation_rmse:.2g} at new points.")
+    if (at_levels := fit.assessment.uncertainty.at_levels) is not None:
+        unseen = "A bend that lies wholly between two levels cannot be seen."
+        lines.insert(1, f"At the levels that were run, expect {at_levels:.2g}. {unseen}")
     return Summary.of(
         ["\n".join(lines), *inputs_in_words(fit.network), written_out(fit), *closing(fit)]
     )

@@ -20,6 +20,7 @@ _UNKNOWN = "not determined"
 _WIDTH = 96
 _MOST_ROWS, _MOST_TERMS = 24, 20  # More units than these would fill the screen.
 _FEW_UNITS = 6  # Of exact data, so many are listed even if they mean nothing alone.
+_LEAST_SHOWN = 0.005  # Of a correlation.
 _MEANINGS = {
     "start": "the level at which it begins",
     "peak": "the level at which it ends",
@@ -118,10 +119,13 @@ def noise_line(noise: NoiseFound, is_weighted: bool) -> str:
     if not np.isfinite(noise.deviation):
         return "Noise: unknown, as no point is left over to show it."
     size = f"standard deviation {noise.deviation:.2g}"
+    # Replicates may share an error that says nothing of the next x's.
+    how = f"by {noise.correlation:.2f} between neighbours"
+    how = "among replicates" if noise.correlation < _LEAST_SHOWN else how
     words = {
         "none": "none; the data are exact",
         "constant": f"{'in proportion to sigma' if is_weighted else 'constant'}, {size}",
-        "correlated": f"correlated, by {noise.correlation:.2f} between neighbours, {size}",
+        "correlated": f"correlated, {how}, {size}",
         "proportional": f"proportional to the curve, {size} on average",
         "counts": f"grows with the curve like that of counts, {size} on average",
         "binomial": f"binomial, {size} on average",

@@ -4,6 +4,7 @@ from functools import cached_property
 
 import numpy as np
 from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
 
 from ogive.model.arrays import Array, Rows
 from ogive.solvers.noise import Noise
@@ -19,6 +20,8 @@ _ROWS_PER_LEVEL = 2.5  # An input whose values recur so often has been set to le
 _MOST_COARSE_LEVELS = 6
 _MOST_BETWEEN = 256
 _NEIGHBOURS = 8
+_FILL_POINTS = 256
+_HOLLOW = 1.3  # Chance seldom leaves the box so many times further from the rows.
 _MOVED = 0.7  # The share of inputs in which a point near a row differs from it.
 _SCATTER = 0.6  # How far it does, as a share of the way to a neighbour.
 
@@ -46,6 +49,8 @@ class Design:
         self.levels = np.array([len(each) for each in self.values])
         self.is_gridded = (self.levels > 2) & (self.levels * _ROWS_PER_LEVEL <= count)
         self.is_coarse = self.is_gridded & (self.levels <= _MOST_COARSE_LEVELS)
+        self.reach = ~self.is_gridded[:, None] * 0.5 / count
+        """How far scattered rows stop short of the ends of the range that they were drawn from."""
 
     @property
     def allows_a_process(self) -> bool:
@@ -85,6 +90,21 @@ class Design:
         others = np.minimum(np.arange(2, _NEIGHBOURS + 1), len(self.y))
         return np.asarray(KDTree(self.x.T).query(self.x.T, others)[1])
 
+    @cached_property
+    def fills_box(self) -> bool:
+        """Whether the rows reach as much of their box as they would with each input shuffled."""
+        rng = np.random.default_rng(0)
+        points = self.typical(_FILL_POINTS, rng).T
+        own, *shuffled = (
+            cdist(points, rows.T, "sqeuclidean").min(axis=1).mean()
+            for rows in (self.x, *(rng.permuted(self.x, axis=1) for _ in range(3)))
+        )
+        return bool(own < _HOLLOW**2 * np.mean(shuffled))
+
+    def new_points(self, count: int, rng: np.random.Generator) -> Array:
+        """Such as a fit will be asked about."""
+        return (self.typical if self.fills_box else self.near)(count, rng)
+
     def near(self, count: int, rng: np.random.Generator) -> Array:
         """Points scattered about the rows, for measured inputs seldom fill their box."""
         start, shape = np.arange(count) % len(self.y), (len(self.x), count)
@@ -100,8 +120,8 @@ class Design:
 
     def typical(self, count: int, rng: np.random.Generator) -> Array:
         """Points with each input spread as in the rows, and at times just beyond them."""
-        beyond = 0.5 / len(self.y) * ~self.is_gridded[:, None]
-        return self._quantiles(rng.uniform(-beyond, 1 + beyond, (len(self.x), count)))
+        shares = rng.uniform(-self.reach, 1 + self.reach, (len(self.x), count))
+        return self._quantiles(shares)
 
     @cached_property
     def box(self) -> Array:

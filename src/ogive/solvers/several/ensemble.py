@@ -15,9 +15,11 @@ FULL_WORK = 2e11
 """Floating-point operations, after which no further network is begun."""
 
 _FOLDS, _LONGEST_FOLD = 8, 2000  # More members would lower the error of their mean by little.
+_RESTARTS = 3  # Their median is not swayed by one poor minimum.
 _ENOUGH_ROWS = 100  # So many rows left out give an error to about a quarter.
 _WIDENING = 2.5  # Few sizes span what a fit can afford.
 _HOPE = 1.3  # On noisy data, widening seldom makes up for more times a rival's error.
+_NOISY = 0.04  # A rival's error above this is mostly noise, which a wider network cannot lower.
 _WELL_DETERMINED = 3  # Rows for each parameter.
 _FULL = 0.55  # A network in which the data determine this share of the parameters is too narrow.
 _BLIND = 0.7  # One that leaves this much of y's spread may have missed fine detail altogether.
@@ -52,7 +54,7 @@ def first_member(
     """One network, widened until it has room to spare or cannot hope to beat a `rival` error."""
     fold = folds(table)[0]
     rest, units = table.without(fold), FIRST_UNITS if table.scale and table.spread.any() else 0
-    best, has_gained = from_random_start(rest, units, plan, rng), True
+    best, has_gained = from_random_start(rest, units, plan, rng), not _NOISY < rival < np.inf
     while 0 < units < widest and best.error > FINEST:
         is_full = best.spent > _FULL * len(best.point)
         is_blind = best.error > _BLIND and rest.count > 2 * units * (table.inputs + 2)
@@ -89,6 +91,12 @@ def cross_validated(table: Table, units: int, plan: Plan) -> float:
     """The error on new rows of a network of this size, in standard deviations of y."""
     enough = [fold for fold in folds(table) if fold.start < _ENOUGH_ROWS]
     return _on_folds(table, units, plan, enough, np.random.default_rng(0)).error
+
+
+def restarted(table: Table, member: Member, plan: Plan) -> list[Member]:
+    """Networks of the same size on the same rows, from other starts."""
+    units, rngs = table.layout(member.point).units, np.random.default_rng(1).spawn(_RESTARTS)
+    return each_in_threads(lambda rng: from_random_start(table, units, plan, rng), rngs)
 
 
 def _on_folds(

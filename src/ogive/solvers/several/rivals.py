@@ -9,17 +9,16 @@ from ogive.model.arrays import Array
 from ogive.model.sigmoid_sum import SigmoidSum
 from ogive.solvers.several.ensemble import FULL_WORK, Ensemble, completed, first_member
 from ogive.solvers.several.evidence import Plan
-from ogive.solvers.several.members import Member, leverage
+from ogive.solvers.several.members import Member
 from ogive.solvers.several.process.committee import Committee
-from ogive.solvers.several.surrogate import Probe, carried, errors_of
+from ogive.solvers.several.surrogate import carried, error_of, gap_near_rows
 from ogive.solvers.several.table import Table
 
-_LEAST_WORK, _MORE_MEMBERS = 1e9, 2.5  # Beside a committee, a large ensemble gains little.
+_LEAST_WORK, _MORE_MEMBERS = 4e8, 2.5  # Beside a committee, a large ensemble gains little.
 _FEWEST_ROWS = 16  # With fewer, too few can be left out to judge a descent.
-_CORNER_POINTS = 1000
 _EVEN_ODDS = 10.0  # The belief in equal shares is worth this many rows.
 _LEAST_SHARE = 0.2  # A smaller one is not worth its units.
-_PRECISE = 1e-6  # A descent with less error wins outright, as it has far fewer units.
+_PRECISE = 1e-5  # A descent with less error wins outright, as it has far fewer units.
 _OUTCLASSED = 2.0  # A rival with so many times the other's error gets no share.
 
 
@@ -27,6 +26,7 @@ class Outcome(NamedTuple):
     point: Array
     members: tuple[Member, ...]  # If the point is their mean alone.
     error: float  # At new points, in the user's y.
+    row_error: float  # The same where each input stays at one of its levels.
 
 
 def contest(
@@ -40,26 +40,26 @@ def contest(
     """Carry the committee into a layer, and add networks by descent where they help."""
     design = committee.design
     layer = carried(committee, table, start, rng)
-    error, gap = errors_of(committee, table.network(layer), rng)
-    alone = Outcome(layer, (), error)
+    network = table.network(layer)
+    error, gap = error_of(committee, network, rng), gap_near_rows(committee, network, rng)
+    alone = Outcome(layer, (), error, math.hypot(committee.row_error * design.y_unit, gap))
     # Where the error lies between a grid's levels, no descent can know more than the committee.
     is_bridging = committee.is_quiet and committee.error > _OUTCLASSED * committee.row_error
-    if is_bridging or len(design.y) < _FEWEST_ROWS:
+    if (is_bridging and design.fills_box) or len(design.y) < _FEWEST_ROWS:
         return alone
-    rival = math.hypot(committee.row_error * design.y_unit, gap) / table.scale
-    ensemble = first_member(table, plan, widest, rival, rng)
+    ensemble = first_member(table, plan, widest, alone.row_error / table.scale, rng)
     if not _share(committee, gap, table, ensemble)[0]:
         return alone
     work = max(_LEAST_WORK, min(_MORE_MEMBERS * ensemble.members[0].work, FULL_WORK))
     ensemble = completed(table, ensemble, plan, work, rng)
     share, error = _share(committee, gap, table, ensemble)
     mean = table.average([each.point for each in ensemble.members])
-    if share and committee.is_quiet:
-        error = max(error, _error_in_corners(committee, table, ensemble.members[0], rng))
+    descended = Outcome(mean, ensemble.members, error, ensemble.error * table.scale)
     if share in (0, 1):
-        return Outcome(mean, ensemble.members, error) if share else alone
+        return descended if share else alone
     point = table.joined([table.scaled(layer, 1 - share), table.scaled(mean, share)])
-    return Outcome(point, (), math.sqrt((1 - share) * alone.error**2 + share * error**2))
+    errors = np.sqrt((1 - share) * np.square(alone[2:]) + share * np.square(descended[2:]))
+    return Outcome(point, (), *errors.tolist())
 
 
 def _share(
@@ -84,18 +84,6 @@ def _share(
     shared, belief = np.mean(ours * theirs), _EVEN_ODDS * min(squares) / len(theirs)
     share = (squares[0] - shared + belief / 2) / (sum(squares) - 2 * shared + belief)
     return (float(share) if _LEAST_SHARE < share < 1 - _LEAST_SHARE else float(share > 0.5)), error
-
-
-def _error_in_corners(
-    committee: Committee, table: Table, member: Member, rng: np.random.Generator
-) -> float:
-    """Most of a precise fit's error lies at the edges of the box, where few rows can show it."""
-    probe = Probe.at(committee, committee.design.typical(_CORNER_POINTS, rng))
-    u = table.axis.to_u(probe.x)
-    variances = leverage(table, member.point, member.decay, u)
-    return float(
-        member.error * table.scale * np.sqrt(np.average(variances, weights=probe.plausibility))
-    )
 
 
 def straying(committee: Committee, network: SigmoidSum) -> float:

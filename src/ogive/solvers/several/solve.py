@@ -7,7 +7,6 @@ where the function follows a few directions. Rows left out decide the share of e
 
 import math
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -23,7 +22,7 @@ from ogive.solvers.several.ensemble import FIRST_UNITS, FULL_WORK, completed, fi
 from ogive.solvers.several.evidence import APPROXIMATION, Plan
 from ogive.solvers.several.members import Member, continued, from_random_start
 from ogive.solvers.several.process.committee import Committee
-from ogive.solvers.several.rivals import contest
+from ogive.solvers.several.rivals import Outcome, contest
 from ogive.solvers.several.surrogate import on_best_axis
 from ogive.solvers.several.table import Table
 from ogive.solvers.status import Status
@@ -48,6 +47,7 @@ class Blend(Solution):
     members: tuple[Member, ...]  # The network is their mean. Empty if a committee has a share.
     committee: Committee | None = None
     error: float = math.nan  # At new points, in the user's y, if the size was open.
+    row_error: float = math.nan  # The same at a grid's levels.
 
     def residuals(self) -> Residuals:
         spent = np.mean([member.spent for member in self.members] or 0)
@@ -85,15 +85,18 @@ def _of_open_size(engine: "_Engine", may_use_processes: bool) -> Blend:
         engine.task = task = replace(task, samples=on_best_axis(task.samples, design, committee))
         table = engine.new_table() if task.samples.axis.knee else table
     if committee is not None:
-        point, members, error = contest(committee, table, task.start, plan, engine.widest, rng)
+        found = contest(committee, table, task.start, plan, engine.widest, rng)
     else:
         first = first_member(table, plan, engine.widest, math.inf, rng)
-        members = (ensemble := completed(table, first, plan, FULL_WORK, rng)).members
-        point, error = table.average([each.point for each in members]), ensemble.error * table.scale
+        ensemble = completed(table, first, plan, FULL_WORK, rng)
+        mean = table.average([each.point for each in ensemble.members])
+        error = ensemble.error * table.scale
+        found = Outcome(mean, ensemble.members, error, error)
+    point, members, error, row_error = found
     status, course = (members[0].status, members[0].trace) if members else (Status.CONVERGED, ())
     trace = (*course, Stretch(np.array([table.loss(table.residual(point)[1])]), point))
-    found: dict[str, Any] = {"members": members, "committee": committee, "error": error}
-    return Blend(task, status, trace, table.network, table=table, plan=plan, **found)
+    blend = Blend(task, status, trace, table.network, table=table, plan=plan, members=members)
+    return replace(blend, committee=committee, error=error, row_error=row_error)
 
 
 class _Engine:

@@ -20,6 +20,8 @@ from ogive.solvers.several.table import Table
 _PRECISE, _ROUGH = Goal(tolerance=0.3, most=800), Goal(tolerance=0.15, most=128, ridge=1.0)
 _NEAR, _NEAR_PER_ROW, _MOST_NEAR = 800, 3, 4000  # Points.
 _THROUGHOUT, _FAR, _CHECKS = 2800, 400, 400  # Points in the box: precise, rough, and fresh.
+_PRECISE_CHECKS = 3000  # A few points in the corners hold most of a precise fit's error.
+_LEFT_OUT, _DISSENT = 0.25, 0.3  # Their weights in the error of a precise fit.
 _FEWEST_STEPS, _MOST_STEPS = 300, 4000  # Of the polish.
 _LEAST_DOUBT = 0.1  # As a share of the error to expect. At an exact sample there is none.
 _PLAUSIBLE = 2.0  # A point at which the error is many times more than this lies off the data.
@@ -41,6 +43,9 @@ class Probe(NamedTuple):
         mean, variance = committee.mean_and_variance(joined)
         error = committee.error if committee.is_quiet else committee.row_error
         plausibility = np.minimum((_PLAUSIBLE * error) ** 2 / variance, 1.0)
+        if committee.is_quiet and design.fills_box:  # A corner counts, however large its error.
+            reach = design.reach
+            plausibility[np.all((-reach <= joined) & (joined <= 1 + reach), axis=0)] = 1.0
         return cls(
             design.in_x(joined), design.in_y(mean), variance * design.y_unit**2, plausibility
         )
@@ -94,18 +99,23 @@ def carried(
     return point
 
 
-def errors_of(
-    committee: Committee, network: SigmoidSum, rng: np.random.Generator
-) -> tuple[float, float]:
-    """The RMS error of a network that follows the committee, and the part due to their gap."""
-    design, error = committee.design, committee.error * committee.design.y_unit
-    probe = Probe.at(committee, design.typical(_CHECKS, rng), design.near(_CHECKS // 4, rng))
+def gap_near_rows(committee: Committee, network: SigmoidSum, rng: np.random.Generator) -> float:
+    """What a network that follows the committee would add to the errors of rows left out."""
+    return Probe.at(committee, committee.design.near(_CHECKS, rng)).gap(network)
+
+
+def error_of(committee: Committee, network: SigmoidSum, rng: np.random.Generator) -> float:
+    """The RMS error, at new points, of a network that follows the committee."""
+    design, error = committee.design, committee.error
+    count = _PRECISE_CHECKS if committee.is_quiet else _CHECKS
+    points = np.hstack([design.typical(count, rng), design.near(_CHECKS // 4, rng)])
+    probe = Probe.at(committee, points)
     if committee.is_quiet and not design.is_gridded.any():
         # A few rows at the edges rule the errors of rows left out. The variance is steadier.
-        variance = np.average(probe.variance, weights=np.sqrt(probe.plausibility))
-        error = math.sqrt(error * math.sqrt(variance + committee.noise * design.y_unit**2))
-    gap = probe.gap(network)
-    return math.hypot(error, gap), gap
+        variance = probe.variance / design.y_unit**2 + _DISSENT * committee.dissent(points)
+        variance = np.average(variance, weights=np.sqrt(probe.plausibility)) + committee.noise
+        error = error**_LEFT_OUT * math.sqrt(variance) ** (1 - _LEFT_OUT)
+    return math.hypot(error * design.y_unit, probe.gap(network))
 
 
 def _precise_lesson(committee: Committee, rng: np.random.Generator) -> Lesson:
@@ -114,7 +124,9 @@ def _precise_lesson(committee: Committee, rng: np.random.Generator) -> Lesson:
     near = design.near(max(_NEAR, len(design.y)), rng)
     probe = Probe.at(committee, design.x, near, design.throughout(_THROUGHOUT, rng))
     least = _LEAST_DOUBT * committee.error * design.y_unit
-    weight = probe.plausibility / (probe.variance + least**2)
+    # A corner is held as tightly as the mean point, or a few points there would rule the RMS error.
+    most = np.average(probe.variance, weights=probe.plausibility) / probe.plausibility
+    weight = probe.plausibility / (np.minimum(probe.variance, most) + least**2)
     tolerance = _PRECISE.tolerance * np.sqrt(probe.plausibility.sum() / weight.sum())
     return Lesson(probe.x, probe.mean, weight, _PRECISE._replace(tolerance=tolerance))
 

@@ -1,5 +1,8 @@
 """Several kinds of process, averaged by how well each predicts rows that it has not seen."""
 
+from collections.abc import Callable
+from itertools import compress
+
 import numpy as np
 
 from ogive.model.arrays import Array
@@ -9,21 +12,14 @@ from ogive.solvers.several.process.prior import Family
 from ogive.threads import each_in_threads
 
 FAMILIES = [
-    Family(has_singles=True, has_detail=True, warps_x=True, warps_y=True),
+    Family(has_singles=True, has_detail=True, warps_x=True, warps_y=True, level_margin=3.0),
     Family(has_singles=True, is_rough=True, warps_x=True),
-    Family(),
+    Family(level_margin=0.6),
 ]
 _QUIET = 0.04  # An error at new rows, in standard deviations of y.
-_PLAIN_SAY = 0.02  # A warp can fit a few levels by chance, so the plain process adds some doubt.
-_SHARPNESS = 4  # A rival with twice the error gets a sixteenth of the say.
+_SAY, _COARSE_SAY = 2, 1.5  # Powers like the next, for the dissent. A few levels mislead more.
+_SHARPNESS = 4  # A rival with twice the error gets a sixteenth of the share.
 _LEAST_SHARE = 0.08  # A smaller one is not worth its time.
-
-
-def shares_by_error(errors: Array) -> Array:
-    """The weights of rival predictions in their mean."""
-    shares = ((errors.min() + 1e-300) / (errors + 1e-300)) ** _SHARPNESS
-    shares[shares < _LEAST_SHARE * shares.sum()] = 0.0
-    return np.asarray(shares / shares.sum())
 
 
 class Committee:
@@ -37,15 +33,22 @@ class Committee:
         self.design = design
         processes = each_in_threads(lambda family: Process(design, family), FAMILIES)
         at_rows = np.array([design.rms(each.left_out) * each.optimism for each in processes])
-        between = np.array([_between_levels(each, design) for each in processes])
-        shares = shares_by_error(np.hypot(at_rows, between))
-        self.processes = [each for each, share in zip(processes, shares, strict=True) if share]
-        self.shares, self.leader = shares[shares > 0], processes[shares.argmax()]
-        self._plain = processes[-1] if design.is_coarse.any() and not shares[-1] else None
+        between = np.array([_between_levels(design, each.variance) for each in processes])
+        errors = np.hypot(at_rows, between) + 1e-300
+        shares = (errors.min() / errors) ** _SHARPNESS
+        shares[shares < _LEAST_SHARE * shares.sum()] = 0.0
+        shares /= shares.sum()
+        says = (errors.min() / errors) ** (_COARSE_SAY if design.is_coarse.any() else _SAY)
+        self._says = np.maximum(says - shares, 0.0)
+        self._all, self._has_share, self.leader = processes, shares > 0, processes[shares.argmax()]
+        self.processes = list(compress(processes, self._has_share))
+        self.shares = shares[self._has_share]
         self.left_out = self.shares @ [each.left_out * each.optimism for each in self.processes]
         self.noise = float(self.shares @ [each.noise for each in self.processes])
         self.row_error = design.rms(self.left_out)
-        self.between = _between_levels(self, design)
+        self.between = _between_levels(
+            design, lambda x: self.mean_and_variance(x)[1] + self.dissent(x)
+        )
         self.error = float(np.hypot(self.row_error, self.between))
 
     @property
@@ -61,15 +64,18 @@ class Committee:
         lead, variance = self.leader.mean_and_variance(x)
         means = np.array([lead if each is self.leader else each.mean(x) for each in self.processes])
         mean = self.shares @ means
-        if self._plain is not None:
-            variance += _PLAIN_SAY * (self._plain.mean(x) - mean) ** 2
         return mean, variance + self.shares @ (means - mean) ** 2
 
+    def dissent(self, x: Array) -> Array:
+        """A further variance. A process may seem best by chance, so the outvoted keep a say."""
+        means = np.array([each.mean(x) for each in self._all])
+        return np.asarray(self._says @ (means - self.shares @ means[self._has_share]) ** 2)
 
-def _between_levels(model: Process | Committee, design: Design) -> float:
+
+def _between_levels(design: Design, variance_at: Callable[[Array], Array]) -> float:
     """The further error off a grid's levels, which no row left out can show."""
     if not design.is_gridded.any():
         return 0.0
     count = design.between.shape[1]
-    variance = model.mean_and_variance(np.hstack([design.between, design.x[:, :count]]))[1]
+    variance = variance_at(np.hstack([design.between, design.x[:, :count]]))
     return float(np.sqrt(max(variance[:count].mean() - variance[count:].mean(), 0.0)))

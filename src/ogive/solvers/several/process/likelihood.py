@@ -80,16 +80,16 @@ class Likelihood:
     def derivatives(self, theta: Array, factors: list[Factored]) -> tuple[Array, Array]:
         """The gradient of the cost, and the information that the rows hold."""
         design, prior = self.design, self.prior
-        t, ahead, behind = (
-            warp(design.x, theta[prior.warps, None] + nudge)[0] for nudge in (0, _NUDGE, -_NUDGE)
-        )
+        nudges = np.array([0, _NUDGE, -_NUDGE])[:, None, None]
+        t, ahead, behind = warp(design.x, theta[prior.warps, None] + nudges)[0]
         bend = (ahead - behind) / (2 * _NUDGE)
         more, less = (Target.of(design.y, theta[Y_WARP] + nudge)[:2] for nudge in (_NUDGE, -_NUDGE))
         by_y_warp = np.subtract(less, more) / _NUDGE
         gradient, information = (theta - prior.mean) / prior.spread**2, np.zeros((len(theta),) * 2)
         for rows, (upper, alpha) in zip(self.blocks, factors, strict=True):
             inverse = lapack.dpotri(upper)[0]
-            inverse = inverse + np.triu(inverse, 1).T
+            inverse = inverse + inverse.T  # Its lower half was empty.
+            inverse.ravel(order="K")[:: len(rows) + 1] /= 2
             changes = self._changes(theta, t[:, rows], bend[:, rows], alpha, inverse)
             changes[:, NOISE] = np.array([alpha, inverse.diagonal()]) / design.weight[rows]
             changes[:, NOISE] *= math.exp(theta[NOISE])

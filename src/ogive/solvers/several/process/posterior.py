@@ -12,16 +12,13 @@ from ogive.solvers.several.process.prior import NOISE, Y_WARP, Family, Prior
 from ogive.solvers.several.process.warps import unwarp, warp
 
 _PILOT_ROWS, _PILOT_STEPS = 200, 6  # So many rows bring the hyperparameters near, and cheaply.
-_BLOCK, _QUIET_BLOCK = 400, 1024  # Rows. Noise hides what lies between blocks anyway.
+_BLOCK, _QUIET_BLOCK = 200, 1024  # Rows. Noise hides what lies between blocks anyway.
 _STEPS, _BLOCKED_STEPS = 40, 8
 _QUIET = 1e-3  # A variance of noise below which small gains in precision are worth the time.
 _STEEP_START = 1.5  # Added to the rates.
 _GRID_FLOOR, _FLOOR_SHARE, _MOST_FLOORS = 1e-6, 1e-3, 4  # Variances: at first, and of the error.
-_OPTIMISM = (
-    2.0  # Errors at new rows exceed those of rows left out by this × hyperparameters / rows.
-)
-_LEVEL_MARGIN = 1.5  # The same for levels left out, as a factor on variances.
-_LEVEL_CALIBRATIONS = 0.25, 10.0  # A few levels cannot justify a greater correction.
+_OPTIMISM = 2.0  # Errors at new rows exceed those of rows left out by this × parameters / rows.
+_LEAST_FACTOR, _MOST_FACTOR = 0.5, 10.0  # A few levels cannot justify a greater correction.
 
 
 class Process:
@@ -31,7 +28,7 @@ class Process:
     """
 
     def __init__(self, design: Design, family: Family) -> None:
-        self.design, self.prior = design, Prior(design, family)
+        self.design, self.family, self.prior = design, family, Prior(design, family)
         self._condition(self._first_tuning(), _GRID_FLOOR if design.is_coarse.any() else 0.0)
         # Along a fine axis of a grid, digits far below the error between the coarse levels would
         # rule the likelihood. A floor on the noise hides them, and falls as that error does.
@@ -52,6 +49,9 @@ class Process:
         covariance = self._covariance(x)
         mean, slope = self._in_y(covariance @ self._alpha)
         return mean, self._variance(covariance) * slope**2 * self._calibration
+
+    def variance(self, x: Array) -> Array:
+        return self.mean_and_variance(x)[1]
 
     def _first_tuning(self) -> Tuned:
         """From a pilot on few rows. It starts twice where fine detail might pass for noise."""
@@ -100,7 +100,7 @@ class Process:
                 )
                 squares += np.sum((covariance @ self._alpha[rows]) ** 2)
                 variances += np.trace(covariance)
-        return float(np.clip(_LEVEL_MARGIN * squares / variances, *_LEVEL_CALIBRATIONS))
+        return min(self.family.level_margin * max(squares / variances, _LEAST_FACTOR), _MOST_FACTOR)
 
     def _warped(self, x: Array, theta: Array) -> Array:
         return warp(x, theta[self.prior.warps, None])[0]

@@ -32,6 +32,8 @@ class Family(NamedTuple):
     is_rough: bool = False
     warps_x: bool = False
     warps_y: bool = False
+    level_margin: float = 1.0
+    """A factor on the variance that levels left out show. Warps are tuned on those levels too."""
 
 
 class Part(NamedTuple):

@@ -1,7 +1,7 @@
 """Bending the interval [0, 1] onto itself: t = log(1 + (eᶜ − 1)·s) / c.
 
 The slope at 0 is eᶜ times that at 1. So c = 0 changes nothing, and c = log(high / low) takes the
-logarithm of a quantity that runs from low to high. Beyond the ends a warp goes straight on.
+logarithm of a quantity that runs from low to high. Halfway to its pole a warp turns straight.
 """
 
 from typing import Any
@@ -17,7 +17,9 @@ _OVERSHOOT = 0.2  # The inverse stays exponential this far past the ends.
 
 def warp(s: Array, c: Any) -> tuple[Array, Array]:
     """t, and its slope."""
-    c, within = _usable(c), np.clip(s, 0, 1)
+    c = _usable(c)
+    reach = 0.5 / np.expm1(abs(c))
+    within = np.where(c > 0, np.maximum(s, -reach), np.minimum(s, 1 + reach))
     slope = np.expm1(c) / (c * (1 + np.expm1(c) * within))
     return np.log1p(np.expm1(c) * within) / c + (s - within) * slope, slope
 
