@@ -11,8 +11,6 @@ from numpy.typing import NDArray
 
 WIDTH = 8
 """Floats in a vector: one register of 512 bits."""
-FIRST = cast(int, np.int64(0))
-"""Index 0. Passing a literal 0 would have Numba compile one more copy of the function called."""
 
 Array: TypeAlias = NDArray[np.float64]
 Rows: TypeAlias = NDArray[np.intp]  # Indices of curves.

@@ -13,6 +13,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.types import unliteral
 
 from ogive.compiled.cache import Cache
 
@@ -41,13 +42,12 @@ def kernel(function: Function) -> Function:
 
 def subroutine(function: Function) -> Function:
     """Compile a function that only other compiled functions call."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    return _called_from_kernels(function)
 
 
 def inline(function: Function) -> Function:
     """Like `subroutine`, for a few lines that belong inside the caller's loop."""
-    compiler = numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
-    return cast(Function, compiler(function))
+    return _called_from_kernels(function, forceinline=True)
 
 
 def merged(function: Function) -> Function:
@@ -58,6 +58,14 @@ def merged(function: Function) -> Function:
 def in_python(function: Function) -> Function:
     """The plain form of a compiled function, for a rule that Python's loops follow too."""
     return cast(Function, cast(Any, function).py_func)
+
+
+def _called_from_kernels(function: Function, **options: bool) -> Function:
+    compiled = numba.njit(no_cpython_wrapper=True, **options, **_OPTIONS)(function)
+    template = compiled.get_call_template
+    # Numba would compile a further copy for each constant that is passed.
+    compiled.get_call_template = lambda types, named: template(tuple(map(unliteral, types)), named)
+    return cast(Function, compiled)
 
 
 @functools.cache

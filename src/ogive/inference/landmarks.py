@@ -7,12 +7,12 @@ import math
 
 import numpy as np
 
-from ogive.compiled.arrays import FIRST, WIDTH, Array, padded
+from ogive.compiled.arrays import WIDTH, Array, padded
 from ogive.compiled.jit import inline, kernel, merged, subroutine
 from ogive.compiled.lanes import Lanes, lane, load, spread, store
 from ogive.compiled.sigmoid import sigmoid
 
-_VALUE, _SLOPE, _BEND = FIRST, FIRST + 1, FIRST + 2  # Rows of a grid, and orders of derivatives.
+_VALUE, _SLOPE, _BEND = range(3)  # Rows of a grid, and orders of derivatives.
 _U = 4  # The row with its places.
 _POINTS_PER_UNIT = 128  # The most that one unit can add to a grid.
 _FLAT = 40.0  # So many widths from its midpoint, a unit has reached its plateau.

@@ -17,7 +17,8 @@ from ogive.solvers.several.process.warps import evening
 from ogive.solvers.several.table import Table
 
 # Tolerances are in the committee's own errors, to which they add a few per cent.
-_PRECISE, _ROUGH = Goal(tolerance=0.3, most=800), Goal(tolerance=0.15, most=128, ridge=1.0)
+_PRECISE, _ROUGH = Goal(tolerance=0.3, most=800), Goal(tolerance=0.15, most=320, ridge=1.0)
+_ROWS_PER_UNIT, _FEWEST_ROUGH = 4, 128  # The limit grows with the detail that the rows can show.
 _NEAR, _NEAR_PER_ROW, _MOST_NEAR = 800, 3, 4000  # Points.
 _THROUGHOUT, _FAR, _CHECKS = 2800, 400, 400  # Points in the box: precise, rough, and fresh.
 _PRECISE_CHECKS = 3000  # A few points in the corners hold most of a precise fit's error.
@@ -137,10 +138,11 @@ def _rough_lesson(committee: Committee, rng: np.random.Generator) -> Lesson:
     count = min(_NEAR + _NEAR_PER_ROW * len(design.y), _MOST_NEAR)
     near = np.hstack([design.x, design.near(count, rng)])
     far = Probe.at(committee, design.throughout(_FAR, rng))
+    most = min(max(len(design.y) // _ROWS_PER_UNIT, _FEWEST_ROUGH), _ROUGH.most)
     far_weight = far.plausibility * np.minimum(error**2 / far.variance, 1)
     return Lesson(
         np.vstack([design.in_x(near), far.x]),
         np.append(design.in_y(committee.mean(near)), far.mean),
         np.append(np.ones(near.shape[1]), far_weight),
-        _ROUGH._replace(tolerance=_ROUGH.tolerance * error),
+        _ROUGH._replace(tolerance=_ROUGH.tolerance * error, most=most),
     )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ogive.compiled.arrays import FIRST, Array
+from ogive.compiled.arrays import Array
 from ogive.compiled.jit import inline, merged, subroutine
 from ogive.compiled.lanes import (
     Lanes,
@@ -111,7 +111,7 @@ def project(model: Model, bundle: Bundle, ridge: Lanes) -> Lanes:
     rounding = _ROUNDING * get(products, size, size)
     # A value that meets a limit is held there. Settled lanes repeat the same sums.
     for turn in range(3 * count if is_bounded else 1):
-        solve(products, reduced, vectors, FIRST, count, size)
+        solve(products, reduced, vectors, 0, count, size)
         if not is_bounded or not total(_meet_limits(bundle, count, turn < 2 * count - 1)) > 0:
             break
     for j in range(count):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ogive.compiled.arrays import FIRST, WIDTH, Array, aligned_zeros
+from ogive.compiled.arrays import WIDTH, Array, aligned_zeros
 from ogive.compiled.columns import dot
 from ogive.compiled.jit import inline, kernel, merged
 from ogive.compiled.lanes import Lanes, clamp, get, if_less, lane, load, magnitude, put, spread
@@ -58,7 +58,7 @@ def propose(
     own = terms + slot
     vectors, gaps = bundle.vectors, (catalogue.shape[1] // 2 - _BROAD) // 2
     for first in range(0, len(rows), WIDTH):
-        filled, most_gaps = min(WIDTH, len(rows) - first), FIRST
+        filled, most_gaps = min(WIDTH, len(rows) - first), 0
         for each in range(filled):
             curve = rows[first + each]
             enter(curves, model, bundle, each, curve, points[first + each])

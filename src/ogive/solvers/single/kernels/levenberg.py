@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ogive.compiled.arrays import FIRST, Array
+from ogive.compiled.arrays import Array
 from ogive.compiled.jit import kernel, merged, subroutine
 from ogive.solvers.rules import GOOD_SHARE, SETTLED_SHARE, is_negligible, next_damping
 from ogive.solvers.single.kernels.linearise import linearise, reflect_residual, take_step
@@ -66,8 +66,8 @@ def iterate(
     status, taken = RUNNING, 0
     while True:
         loss = project(model, space.system, point, state[RIDGE])
-        write_residual(model, point, space.trial.columns, FIRST)
-        state[LOSS], state[SQUARES] = loss, dot(space.trial.columns, FIRST, FIRST)
+        write_residual(model, point, space.trial.columns, 0)
+        state[LOSS], state[SQUARES] = loss, dot(space.trial.columns, 0, 0)
         if taken:
             squares[taken - 1] = state[SQUARES]
         if loss <= goal.exact_loss:
@@ -104,7 +104,7 @@ def _descend(model: Model, space: Workspace, goal: Goal, point: Array, state: Ar
         for j in range(len(point)):
             vectors[_TRIAL, j], vectors[_STEP, j] = point[j], 0.0
         reflect_residual(model, system, point)
-        promised = _correct(model, space, FIRST)
+        promised = _correct(model, space, 0)
         if not promised > 1e-3 * goal.tolerance * loss:
             break
         best, trials = _follow_valley(model, space, point, state[RIDGE], loss, promised)
@@ -157,7 +157,7 @@ def _damp(model: Model, space: Workspace, damping: float) -> None:
         # Halfway, in the logarithm, between Levenberg's equal damping and Marquardt's scaled one.
         scale = math.sqrt(math.sqrt(math.sqrt(dot(columns, j, j) + 1e-40)))
         space.damped.ridge[j] = damping * scale * (_WEIGHT_DAMPING if j < units else 1.0)
-    factor(space.damped, FIRST, 2 * units)
+    factor(space.damped, 0, 2 * units)
 
 
 @subroutine
@@ -172,7 +172,7 @@ def _correct(model: Model, space: Workspace, trials: int) -> float:
         damped.columns[size, j] = system.triangle[count + size, count + j] if j < size else 0.0
     for j in range(size):
         damped.triangle[size, j] = -damped.ridge[j] * vectors[_STEP, j]
-    reflect(damped, size, FIRST, size)
+    reflect(damped, size, 0, size)
     back_substitute(damped.triangle, size, size, vectors[_CHANGE])
     promised, along, length = 0.0, 0.0, 1e-300
     for j in range(size):

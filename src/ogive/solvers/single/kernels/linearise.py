@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from ogive.compiled.arrays import FIRST, WIDTH, Array
+from ogive.compiled.arrays import WIDTH, Array
 from ogive.compiled.jit import inline, kernel, subroutine
 from ogive.compiled.lanes import load, spread, store, total
 from ogive.compiled.sigmoid import sigmoid_slope, unit_value
@@ -82,7 +82,7 @@ def reflect_residual(model: Model, system: System, point: Array) -> None:
     for j in range(size):
         is_free = j < count and not is_held(model, j)
         system.triangle[size, j] = -model.linear[PENALTY, j] * point[j] if is_free else 0.0
-    reflect(system, size, FIRST, size)
+    reflect(system, size, 0, size)
 
 
 @inline

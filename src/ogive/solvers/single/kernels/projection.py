@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ogive.compiled.arrays import FIRST, WIDTH, Array
+from ogive.compiled.arrays import WIDTH, Array
 from ogive.compiled.jit import inline, merged, subroutine
 from ogive.compiled.lanes import load, spread, store, total
 from ogive.compiled.sigmoid import unit_value
@@ -94,7 +94,7 @@ def _solve_free(model: Model, system: System, point: Array) -> float:
                 column = spread(0.0)
             store(columns, (j, i), column)
     system.ridge[count] = 0.0
-    factor(system, FIRST, count + 1)
+    factor(system, 0, count + 1)
     back_substitute(system.triangle, count, count, linear[_SOLUTION])
     unexplained: float = system.triangle[count, count]
     return loss + unexplained * unexplained
