@@ -1,6 +1,9 @@
 """The root of each fit's covariance, from the model linearised there, with one fit in each lane."""
 
 import functools
+import operator
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -64,16 +67,17 @@ def covariance_root(
 
 def standard_errors(errors: Array, weight: Array) -> StandardErrors:
     """From the lengths of a root's rows, of one fit or of a block."""
-    by_weight, bias, height, midpoint = (errors[..., each] for each in _rows_of(weight.shape[-1]))
-    offset, slope = errors.T[3 * weight.shape[-1] : 3 * weight.shape[-1] + 2]
+    by_weight, bias, height, offset, slope, midpoint = _rows_of(weight.shape[-1])(errors.T)
+    by_weight = by_weight.T
     return StandardErrors(
-        midpoint, by_weight / weight / weight, height, offset, by_weight, bias, slope
+        midpoint.T, by_weight / weight / weight, height.T, offset, by_weight, bias.T, slope
     )
 
 
 @functools.cache
-def _rows_of(units: int) -> list[slice]:
-    return [slice(first, first + units) for first in (0, units, 2 * units, 3 * units + 2)]
+def _rows_of(units: int) -> Callable[[Array], Any]:
+    *of_units, midpoints = (slice(at, at + units) for at in (0, units, 2 * units, 3 * units + 2))
+    return operator.itemgetter(*of_units, 3 * units, 3 * units + 1, midpoints)
 
 
 def _new_bundle(size: int, places: int, priors: int) -> Bundle:

@@ -122,7 +122,8 @@ class Samples:
     def readings(self) -> Readings:
         """A block of this one curve."""
         u = self.u if self.least_dose is None else np.where(self.u < self.span[0], -np.inf, self.u)
-        order = self.order[None]
+        # Sorting would take a twentieth of a small fit's time, and most samples come sorted.
+        order = self.order[None] if np.count_nonzero(u[1:] <= u[:-1]) else None
         return Readings(u[order], self.y[order], self.noise.mapped(lambda each: each[order]))
 
     def is_binned(self, units: int) -> bool:
