@@ -96,8 +96,8 @@ class Network(SigmoidSum):
     def sobol(self, domain: ArrayLike | None = None) -> Indices:
         """(first, total): each input's share of the variance, alone and with its interactions.
 
-        The inputs vary evenly and independently over `domain`, a (low, high) for each. By default
-        that is the fitted one.
+        The inputs vary evenly and independently over `domain`, a (low, high) for each, in order
+        or by name. By default that is the fitted one.
         """
         return sobol(self, domain)
 

@@ -1,6 +1,7 @@
 """Few exact runs, grids, skewed inputs and growing noise."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.stats import qmc
 
@@ -120,6 +121,93 @@ def test_an_error_that_no_row_shows_is_expected(function, inputs, units):
     lower, upper = found.band(new)
     assert found.validation_rmse > rms(found(new) - function(new)) / 4 > found.rmse
     assert np.mean((lower < function(new)) & (function(new) < upper)) > 0.9
+
+
+@pytest.mark.parametrize("units", [None, 4])
+def test_single_sweeps_leave_interactions_open(units):
+    x, new = np.full((30, 3), 2.0), 1 + 2 * NEW[:, :3]
+    for column in range(3):
+        x[10 * column : 10 * column + 10, column] = np.linspace(1, 3, 10)
+    found = ogive.fit(x, x.prod(axis=1), units)
+    assert_honest(found, new, new.prod(axis=1))
+    assert "1, 2 and 3 were varied one at a time" in found.warnings[-1]
+
+
+@pytest.mark.parametrize("jitter", [0, 0.002])
+def test_repeats_do_not_flatter_the_error(jitter):
+    def function(x):
+        return np.exp(x[:, 0]) * (1 + x[:, 1] * x[:, 2]) + x[:, 3] ** 2
+
+    rng = np.random.default_rng(0)
+    x = np.repeat(rng.random((20, 4)), 4, axis=0) + rng.normal(0, jitter, (80, 4))
+    found = ogive.fit(x, function(x) + rng.normal(0, 0.005, 80))
+    assert_honest(found, NEW[:, :4], function(NEW[:, :4]))
+
+
+@pytest.mark.parametrize("noise", [0, 0.02])
+def test_a_switch_is_judged_at_its_two_values(noise):
+    rng, x = np.random.default_rng(0), np.column_stack([NEW[:150, :2], NEW[:150, 2] > 0.5])
+    y = np.where(x[:, 2], np.sin(5 * x[:, 0]), x[:, 1] ** 2) + rng.normal(0, noise, 150)
+    assert 0.7 * noise < ogive.fit(x, y).validation_rmse < 1.5 * noise + 1e-3
+
+
+def test_a_copied_input_is_judged_where_it_is_one():
+    x = NEW[:150, [0, 1, 0]]
+    assert ogive.fit(x, np.exp(x[:, 0]) * (1 + x[:, 1])).validation_rmse < 1e-4
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_robust_fit_sets_aside_the_code_for_a_failed_run(seed):
+    def function(x):
+        return np.sin(3 * x[:, 0]) * x[:, 1] + x[:, 2]
+
+    rng = np.random.default_rng(seed)
+    x = rng.random((200, 3))
+    y = function(x) + rng.normal(0, 0.02, 200)
+    y[7] = -999
+    found = ogive.fit(x, y, loss="robust")
+    assert 7 in found.outliers and rms(found(NEW[:, :3]) - function(NEW[:, :3])) < 0.02
+
+
+@pytest.mark.parametrize(
+    ("function", "box", "tol"),
+    [
+        (
+            lambda re, e: np.log10(e / 3.7 + 5.74 / re**0.9) ** -2 / 4,
+            [(4e3, 1e8), (1e-6, 0.05)],
+            1e-4,
+        ),
+        (lambda a, b: a / (a + b), [(0.01, 100)] * 2, 0.01),
+        (lambda a, b: np.sin(a) * b, [(0.01, 6), (0.01, 1)], 1e-3),
+    ],
+    ids=["friction", "share", "wave"],
+)
+def test_a_box_of_decades_holds_its_tolerance_at_both_ends(function, box, tol):
+    found, (low, high) = (
+        ogive.approximate(lambda x: function(*x.T), box, tol=tol),
+        np.transpose(box),
+    )
+    x = np.vstack([low + (high - low) * NEW[:, :2], low * (high / low) ** NEW[:, :2]])
+    assert abs(found(x) - function(*x.T)).max() < tol and found.network.units < 30
+
+
+def test_numbers_as_labels_are_names_too():
+    frame = pd.DataFrame(NEW[:50, :2], columns=[450, 600])
+    found = ogive.fit(frame, 10 * frame[450] + frame[600], 2)
+    assert np.array_equal(found(frame[[600, 450]]), found(NEW[:50, :2]))
+    by_name = found.network.sobol({600: (0, 1), 450: (0, 0.1)})
+    assert by_name.first == pytest.approx([0.5, 0.5], abs=0.01)
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx"])
+def test_true_and_false_in_a_file_are_one_and_zero(suffix, tmp_path):
+    frame, path = (
+        pd.DataFrame({"a": NEW[:30, 0], "on": NEW[:30, 1] > 0.5}),
+        tmp_path / f"a.{suffix}",
+    )
+    frame["z"] = frame.a + frame.on
+    (frame.to_csv if suffix == "csv" else frame.to_excel)(path, index=False)
+    assert np.array_equal(ogive.read_table(path).curve("on", "z").columns[0], frame.on)
 
 
 def test_a_simple_function_keeps_few_units():

@@ -79,7 +79,8 @@ def read_samples(
 
     Named columns keep their names. `names` picks and orders them, or names columns that have none.
     """
-    if len(own := names_of(x)) > 1 and not hasattr(x, "name"):  # A Series has labels for its rows.
+    is_series = hasattr(x, "iloc") and np.ndim(x) == 1  # Its labels are those of rows.
+    if not is_series and len(own := names_of(x)) > 1:
         x = in_columns(x, names := names or own)
     x, scale = read_x(x, xscale)
     x, y = _as_column(x), _as_column(read_values(y, "y"))

@@ -13,6 +13,7 @@ from ogive.inference.evidence import LEAST_FREEDOM, Evidence
 from ogive.inference.findings import verdicts
 from ogive.inference.law import Mixture, noise_law
 from ogive.inference.uncertainty import StandardErrors, Uncertainty, scaled
+from ogive.inference.verdict import Caveat, Concern
 from ogive.model.arrays import Array
 from ogive.model.sigmoid_sum import SigmoidSum
 from ogive.solvers.groups.solve import Joint
@@ -21,6 +22,7 @@ from ogive.solvers.laws import KINDS, Misfit
 from ogive.solvers.noise import Noise
 from ogive.solvers.samples import Samples
 from ogive.solvers.signs import speaks_against_constant
+from ogive.solvers.status import Status
 from ogive.solvers.whitening import Whitening
 
 _FAINT_PRIOR = 1e-5  # Of the bands' prior. It only keeps the error of an open parameter finite.
@@ -100,6 +102,10 @@ class JointEvidence:
         evidence.root = root
         evidence.variance = np.square(self.noise.observation / evidence.stats["scale"])
         (verdict,), _ = verdicts(evidence, np.array([joint.status.code]), network.axis)
+        if (
+            joint.status == Status.STEP_LIMIT
+        ):  # The usual advice, to start from here, has no option.
+            verdict = verdict._replace(caveats=(Caveat(Concern.NOT_CONVERGED, cause="groups"),))
         uncertainty = Uncertainty(
             StandardErrors(*(each[0] for each in evidence.stderr)),
             root[0, : 3 * units + 2],

@@ -7,18 +7,24 @@ from scipy.spatial import KDTree
 
 from ogive.inference.assessment import Assessment
 from ogive.inference.bands import curve_stderr
-from ogive.inference.doubt import doubt_by_committee, doubt_network, doubt_points, growing_noise
+from ogive.inference.doubt import growing_noise
 from ogive.inference.uncertainty import NoiseLaw, StandardErrors, Uncertainty, lengths
+from ogive.inference.unseen import (
+    CHANCE,
+    between_levels,
+    between_rows,
+    between_settings,
+    doubted,
+    off_the_sweeps,
+)
 from ogive.inference.verdict import Caveat, Concern, Verdict, status_caveats
 from ogive.model.arrays import Array
 from ogive.model.sigmoid_sum import SigmoidSum
 from ogive.solvers.several.blas import one_blas_thread
 from ogive.solvers.several.design import Design
-from ogive.solvers.several.ensemble import cross_validated, restarted
+from ogive.solvers.several.ensemble import cross_validated
 from ogive.solvers.several.evidence import APPROXIMATION, FINEST, posterior
-from ogive.solvers.several.members import leverage
 from ogive.solvers.several.process.committee import Committee
-from ogive.solvers.several.rivals import straying
 from ogive.solvers.several.solve import Blend
 from ogive.solvers.several.table import Table
 
@@ -29,12 +35,8 @@ _STRUCTURE = 5.0  # In standard errors. Pairs that are each other's nearest coun
 _LEAST_FREEDOM = 2.0  # With less, signal cannot be told from noise.
 _NO_FREEDOM = 0.01  # With less, the residuals say nothing of the noise.
 _ROWS_PER_PARAMETER = 10  # With more, the residuals show the error at new rows without a refit.
-_CHANCE = 1.5  # Rows left out may show this many times the expected error by chance.
 _CLEAR_GAIN = 0.03  # Of the error to expect.
-_LEVEL_FREEDOM = 2.5  # For Student's t, where the error is judged from a few levels of a grid.
-_NEW_POINTS, _CORNER_POINTS = 256, 4000
-_SMALL_ERROR = 0.01  # In standard deviations of y. A larger one hides those of the corners.
-_LEAST_DOUBT = 0.1  # Of the error to expect. In places networks agree by chance.
+_NEW_POINTS = 256
 
 
 @one_blas_thread
@@ -43,70 +45,23 @@ def assess_several(solution: Blend) -> Assessment:
     if solution.members:
         uncertainty, spent = _of_members(solution, design)
         at_rows = uncertainty.validation if solution.committee is None else solution.row_error
-        uncertainty = _between_levels(solution, design, uncertainty)
-        uncertainty = _between_rows(solution, design, uncertainty)
+        uncertainty = between_levels(solution, design, uncertainty)
+        uncertainty = between_rows(solution, design, uncertainty)
     else:
         assert solution.committee is not None
         uncertainty, spent = _of_committee(solution, solution.committee), 0.0
-        uncertainty = _doubted(solution, solution.committee, uncertainty)
+        uncertainty = doubted(solution, solution.committee, uncertainty)
         at_rows = solution.row_error
-    if design.is_gridded.any() and uncertainty.validation > _CHANCE * at_rows:
-        uncertainty = uncertainty._replace(at_levels=at_rows)
-    caveats = _caveats(solution, spent, uncertainty.validation)
+    if (
+        design.repeats == 1
+        and design.is_gridded.any()
+        and uncertainty.validation > CHANCE * at_rows
+    ):
+        uncertainty = uncertainty._replace(at_levels=None if design.never_crossed else at_rows)
+    uncertainty = between_settings(solution, design, uncertainty)
+    uncertainty = off_the_sweeps(solution, design, uncertainty)
+    caveats = _caveats(solution, design, spent, uncertainty.validation)
     return Assessment(uncertainty, Verdict(caveats, solution.network.units > 0))
-
-
-def _between_levels(solution: Blend, design: Design, uncertainty: Uncertainty) -> Uncertainty:
-    """No row shows what a network does between a grid's levels. Processes know what it should."""
-    if not (design.is_gridded.any() and design.suits_a_process and solution.network.units):
-        return uncertainty
-    if solution.committee is not None:  # The solver has allowed for it in the error.
-        return (
-            _doubted(solution, solution.committee, uncertainty)
-            if design.is_coarse.any()
-            else uncertainty
-        )
-    committee, at_rows = Committee(design), uncertainty.validation
-    error = math.hypot(
-        at_rows, committee.between * design.y_unit, straying(committee, solution.network)
-    )
-    uncertainty = uncertainty._replace(validation=error)
-    return _doubted(solution, committee, uncertainty) if error > _CHANCE * at_rows else uncertainty
-
-
-def _between_rows(solution: Blend, design: Design, uncertainty: Uncertainty) -> Uncertainty:
-    """A network may meet every row, those left out too, and still err in a corner or at a jump.
-
-    Networks from other starts meet the rows as well, and show what those leave open.
-    """
-    network, table, (member, *others) = solution.network, solution.table, solution.members
-    is_precise = member.error < _SMALL_ERROR and math.isfinite(uncertainty.validation)
-    if others or design.is_long or not (is_precise and table.can_leave_out and network.units):
-        return uncertainty
-    new = design.in_x(design.new_points(_CORNER_POINTS, np.random.default_rng(0)))
-    if uncertainty.doubt is not None:
-        error = np.mean(curve_stderr(network, uncertainty, network.axis.to_u(new)) ** 2) ** 0.5
-        return uncertainty._replace(validation=max(uncertainty.validation, error))
-    x = np.vstack([new, design.in_x(doubt_points(design))])
-    witnesses = restarted(table, member, solution.plan)
-    squares = np.array([table.network(each.point)(x) - network(x) for each in witnesses]) ** 2
-    gaps = squares[:, : len(new)].mean(axis=1)
-    if (gap := np.median(gaps)) <= (FINEST * table.scale) ** 2:
-        return uncertainty
-    variance = leverage(table, member.point, member.decay, network.axis.to_u(x))
-    variance = variance * (member.error * table.scale) ** 2 + squares[gaps <= gap].mean(axis=0)
-    error = max(uncertainty.validation, math.sqrt(variance[: len(new)].mean()))
-    variance = variance[len(new) :] + (_LEAST_DOUBT * error) ** 2
-    doubt = doubt_network(design, table, x[len(new) :], variance)
-    return uncertainty._replace(validation=error, doubt=doubt, band_root=uncertainty.root)
-
-
-def _doubted(solution: Blend, committee: Committee, uncertainty: Uncertainty) -> Uncertainty:
-    is_exact = uncertainty.law.kind == "none"
-    doubt = doubt_by_committee(committee, solution.table, solution.network, is_exact)
-    is_bridging = committee.between > committee.row_error and committee.design.is_coarse.any()
-    freedom = _LEVEL_FREEDOM if is_bridging else uncertainty.freedom
-    return uncertainty._replace(doubt=doubt, band_root=uncertainty.root, freedom=freedom)
 
 
 def _of_committee(solution: Blend, committee: Committee) -> Uncertainty:
@@ -166,9 +121,7 @@ def _widened(uncertainty: Uncertainty, network: SigmoidSum, design: Design) -> U
     u = network.axis.to_u(design.in_x(design.near(_NEW_POINTS, np.random.default_rng(0))))
     expected, error = np.mean(curve_stderr(network, uncertainty, u) ** 2), uncertainty.validation
     shown = (
-        error**2
-        if uncertainty.law.kind == "none"
-        else (error / _CHANCE) ** 2 - uncertainty.noise**2
+        error**2 if uncertainty.law.kind == "none" else (error / CHANCE) ** 2 - uncertainty.noise**2
     )
     if not 0 < expected < shown < np.inf:
         return uncertainty
@@ -216,7 +169,9 @@ def _standard_errors(network: SigmoidSum, root: Array) -> StandardErrors:
     return StandardErrors(undefined, undefined, height, offset[0], weight, bias, slope[()])
 
 
-def _caveats(solution: Blend, spent: float, validation: float) -> tuple[Caveat, ...]:
+def _caveats(
+    solution: Blend, design: Design, spent: float, validation: float
+) -> tuple[Caveat, ...]:
     table, units = solution.table, solution.task.units
     residual = table.residual(solution.trace[-1].point)[0]
     is_noisy = residual @ residual > APPROXIMATION**2 * table.count
@@ -227,9 +182,12 @@ def _caveats(solution: Blend, spent: float, validation: float) -> tuple[Caveat, 
         found.append(Caveat(Concern.UNDETERMINED, cause="few points"))
     elif units and is_noisy and round(spent) <= table.terms:
         found.append(Caveat(Concern.UNDETERMINED, cause="no trend"))
+    names = list(map(repr, table.axis.names or range(1, table.inputs + 1)))
     for column in np.flatnonzero(table.spread == 0):
-        name = repr(table.axis.names[column]) if table.axis.names else str(column + 1)
-        found.append(Caveat(Concern.UNDETERMINED, names=(name,), cause="constant input"))
+        found.append(Caveat(Concern.UNDETERMINED, names=(names[column],), cause="constant input"))
+    if design.never_crossed:
+        swept = tuple(names[column] for column in np.unique(design.never_crossed))
+        found.append(Caveat(Concern.UNDETERMINED, names=swept, cause="sweeps"))
     return tuple(found)
 
 

@@ -10,13 +10,18 @@ from ogive.model.arrays import Array, as_floats
 
 
 def names_of(x: Any) -> tuple[str, ...]:
-    """Empty if x has no columns, or only numbered ones."""
+    """Empty if x has no columns, or only ones that are counted from 0."""
+    labels = _labels(x)
+    return () if labels == list(range(len(labels))) else tuple(map(str, labels))
+
+
+def _labels(x: Any) -> list[Any]:
     if isinstance(x, np.ndarray):
-        return x.dtype.names or ()
+        return list(x.dtype.names or ())
     labels = getattr(x, "column_names", None) or getattr(x, "columns", None)
     if labels is None:
         labels = x.keys() if isinstance(x, Mapping) or hasattr(x, "iloc") else ()
-    return tuple(map(str, labels)) if all(isinstance(each, str) for each in labels) else ()
+    return list(labels)
 
 
 def in_columns(x: Any, names: Sequence[str]) -> Array:
@@ -29,7 +34,8 @@ def in_columns(x: Any, names: Sequence[str]) -> Array:
             raise ValueError(
                 f"x lacks the input {name!r}: it needs {listed(names)}, but has {listed(present)}"
             )
-    columns = [as_floats(x[name], f"the input {name!r}") for name in names]
+    labels = {str(each): each for each in _labels(x)}
+    columns = [as_floats(x[labels[name]], f"the input {name!r}") for name in names]
     try:
         return np.stack(np.broadcast_arrays(*columns), axis=-1)
     except ValueError:

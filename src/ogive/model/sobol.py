@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ogive.model.arrays import Array, finite_floats
+from ogive.model.names import names_of
 from ogive.model.sigmoid_sum import SigmoidSum
 
 _POINTS = 2**14  # They give an index to about 0.001.
@@ -45,7 +46,7 @@ def _read_box(network: SigmoidSum, domain: ArrayLike | None) -> Array:
         if network.domain is None:
             raise ValueError("this network has no domain: give a (low, high) for each input")
         return np.array(network.domain)
-    box = finite_floats(domain, "domain")
+    box = finite_floats(network.points(domain).T if names_of(domain) else domain, "domain")
     if box.shape != (network.inputs, 2) or (box[:, 0] > box[:, 1]).any():
         raise ValueError(f"domain must be a (low, high) for each of {network.inputs} inputs")
     return box.T

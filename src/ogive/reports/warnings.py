@@ -10,6 +10,8 @@ _ADVICE: dict[tuple[Concern, str], str] = {
     **{(Concern(each), each): f"{each.reason}." for each in STATUSES[FIRST_FAILURE:]},
     (Concern.NOT_CONVERGED, Status.STEP_LIMIT): "the solver ran out of steps before the error had "
     "settled. To go on, fit again with this result as the start.",
+    (Concern.NOT_CONVERGED, "groups"): "the shared values were still moving when the steps ran "
+    "out. Leave out groups that show no change, or share less.",
     (Concern.NOT_CONVERGED, Status.DIVERGED): "at rate {names} the solver diverged, and this is "
     "its last finite state. Lower the rate.",
     (Concern.RATE_TOO_HIGH, Status.RATE_TOO_HIGH): "at rate {names} the steps overshoot, so the "
@@ -40,6 +42,8 @@ _ADVICE: dict[tuple[Concern, str], str] = {
     'flattened the units. Measure more or, if the points are exact, set noise="none".',
     (Concern.UNDETERMINED, "constant input"): "input {names} has one value throughout, so the fit "
     "ignores it.",
+    (Concern.UNDETERMINED, "sweeps"): "inputs {names} were varied one at a time, so the fit cannot "
+    "know how they interact, and its error and bands hold a guess at that. Vary them together.",
     (Concern.AT_BOUND, ""): "the {names}{of_units} is at its bound, where error bars do not hold. "
     "Widen it, or fix it.",
 }

@@ -45,8 +45,7 @@ class Growth:
         self.survey, self._tolerance, self._units, self._probes = survey, tolerance, units, probes
         self._most = most_units(survey.inputs) if units is None else units
         self._rng = np.random.default_rng(0)
-        nothing = Parameters(np.empty((0, survey.inputs)), np.empty(0), np.empty(0))
-        self.network = SigmoidSum.on_axis(survey.axis, nothing, (survey.low, survey.high))
+        self.network = _without_units(survey)
 
     @property
     def tolerance(self) -> float:
@@ -61,6 +60,8 @@ class Growth:
     @one_blas_thread
     def run(self) -> None:
         survey = self.survey
+        survey.choose_axis()
+        self.network = _without_units(survey)
         survey.ask(np.vstack([survey.corners(), survey.spread(_FIRST_POINTS * survey.inputs)]))
         self._fit(0)
         if self._units is None:
@@ -167,6 +168,11 @@ class Growth:
 
 def most_units(inputs: int) -> int:
     return MOST_PARAMETERS // (inputs + 2)
+
+
+def _without_units(survey: Survey) -> SigmoidSum:
+    nothing = Parameters(np.empty((0, survey.inputs)), np.empty(0), np.empty(0))
+    return SigmoidSum.on_axis(survey.axis, nothing, (survey.low, survey.high))
 
 
 def _best_of_groups(points: Array, score: Array, count: int) -> Array:

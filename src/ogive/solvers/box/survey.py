@@ -13,6 +13,7 @@ from ogive.solvers.noise import Noise
 from ogive.solvers.samples import Samples
 
 _ON_FACES = 0.06  # The chance that an input of a spread point lies at one of its ends.
+_WIDE, _TRIAL_POINTS = 20.0, 7  # Over a smaller ratio, a logarithm gains little.
 _LARGEST = 1e150  # Squares must not overflow.
 
 
@@ -31,14 +32,14 @@ class Survey:
         self.axis = Axis.around(box.T)
         self.shares, self.y = np.empty((0, self.inputs)), np.empty(0)
         self._sequence = qmc.Halton(self.inputs, rng=0)
-        self._known: set[bytes] = set()
+        self._values: dict[bytes, float] = {}
 
     def __len__(self) -> int:
         return len(self.y)
 
     def ask(self, shares: Array) -> None:
         """Call the function once, at those of the points that are new."""
-        new = {row.tobytes(): row for row in shares if row.tobytes() not in self._known}
+        new = {bytes(row): row for row in shares if bytes(row) not in self._values}
         if not new:
             return
         shares = np.array(list(new.values()))
@@ -51,7 +52,7 @@ class Survey:
             )
         y = np.broadcast_to(y.ravel(), len(shares))
         is_finite = abs(y) < _LARGEST
-        self._known |= new.keys()
+        self._values.update(zip(new, y, strict=True))
         self.shares, self.y = (
             np.vstack([self.shares, shares[is_finite]]),
             np.append(self.y, y[is_finite]),
@@ -59,11 +60,40 @@ class Survey:
         for row in np.flatnonzero(~is_finite):
             raise UndefinedError(self.in_x(shares[row]), y[row])
 
+    def choose_axis(self) -> None:
+        """Take the logarithm of each input that spans decades, if the function is tamer in it."""
+        (wide,) = np.nonzero((self.low > 0) & (self.high > _WIDE * self.low))
+        knee = np.zeros(self.inputs)
+        for j in wide.tolist():
+            knee[j] = self._is_tamer_in_logarithm(j) * float(f"{self.low[j] / 2:.0e}")
+        if knee.any():
+            x, origin = self.in_x(self.shares), np.where(knee, 0.0, self.axis.origin)
+            self.axis = Axis(origin=tuple(origin.tolist()), knee=tuple(knee.tolist()))
+            low, high = self.axis.to_u([self.low, self.high])
+            self.shares = (self.axis.to_u(x) - low) / (high - low)
+            self._values = dict(zip(map(bytes, self.shares), self.y, strict=True))
+
+    def _is_tamer_in_logarithm(self, j: int) -> bool:
+        """Along a few lines, whether geometric points predict even ones better than the reverse."""
+        ends = self.low[j], self.high[j]
+        even, geometric = np.linspace(*ends, _TRIAL_POINTS), np.geomspace(*ends, _TRIAL_POINTS)
+        misses = np.zeros(2)
+        for others in 0.0, 0.5, 1.0:
+            lines = np.full((2, _TRIAL_POINTS, self.inputs), others)
+            lines[..., j] = (np.array([even, geometric]) - ends[0]) / (ends[1] - ends[0])
+            self.ask(lines.reshape(-1, self.inputs))
+            at_even, at_geometric = ([self._values[bytes(row)] for row in each] for each in lines)
+            misses += [
+                abs(np.interp(geometric, even, at_even) - at_geometric).max(),
+                abs(np.interp(np.log(even), np.log(geometric), at_geometric) - at_even).max(),
+            ]
+        return bool(misses[1] < misses[0])
+
     def in_x(self, shares: Array) -> Array:
         """Never outside the box, whatever the rounding."""
-        return np.asarray(
-            np.clip(self.low * (1 - shares) + self.high * shares, self.low, self.high)
-        )
+        low, high = self.axis.to_u([self.low, self.high])
+        x = self.axis.to_x(low * (1 - shares) + high * shares)
+        return np.asarray(np.clip(x, self.low, self.high))
 
     def in_u(self, shares: Array) -> Array:
         return self.axis.to_u(self.in_x(shares))

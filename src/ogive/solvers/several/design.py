@@ -20,6 +20,8 @@ _ROWS_PER_LEVEL = 2.5  # An input whose values recur so often has been set to le
 _MOST_COARSE_LEVELS = 6
 _MOST_BETWEEN = 256
 _NEIGHBOURS = 8
+_MOST_REPEATS, _APART = 16, 5.0  # Other settings are so many times further than a row's repeats.
+_SELDOM = 0.05  # As a share of what independent inputs would show.
 _FILL_POINTS = 256
 _HOLLOW = 1.3  # Chance seldom leaves the box so many times further from the rows.
 _MOVED = 0.7  # The share of inputs in which a point near a row differs from it.
@@ -87,8 +89,31 @@ class Design:
 
     @cached_property
     def _neighbours(self) -> Rows:
-        others = np.minimum(np.arange(2, _NEIGHBOURS + 1), len(self.y))
-        return np.asarray(KDTree(self.x.T).query(self.x.T, others)[1])
+        """The nearest other settings."""
+        others = np.minimum(np.arange(1, _NEIGHBOURS) * self.repeats + 1, len(self.y))
+        return np.asarray(self._tree.query(self.x.T, others)[1])
+
+    @cached_property
+    def _tree(self) -> KDTree:
+        return KDTree(self.x.T)
+
+    @cached_property
+    def repeats(self) -> int:
+        """How many rows a typical setting has. Logged settings may differ by a little."""
+        ranks = np.arange(2, min(_MOST_REPEATS, len(self.y) // 2) + 2)
+        if len(ranks) < 2:
+            return 1
+        distances = np.median(self._tree.query(self.x.T[:_MOST_BETWEEN], ranks)[0], axis=0)
+        (jumps,) = np.nonzero(distances[1:] > _APART * distances[:-1])
+        return int(jumps[-1]) + 2 if len(jumps) else 1
+
+    @cached_property
+    def never_crossed(self) -> list[tuple[int, int]]:
+        """Pairs of inputs that never leave their usual values together, as in single sweeps."""
+        away = abs(self.x - np.median(self.x, axis=1, keepdims=True)) * (self.levels > 2)[:, None]
+        by_chance = np.outer(*[away.mean(axis=1)] * 2)
+        pairs = np.argwhere(np.triu(away @ away.T / len(self.y) < _SELDOM * by_chance, 1))
+        return [(first, second) for first, second in pairs.tolist()]
 
     @cached_property
     def fills_box(self) -> bool:
@@ -103,11 +128,19 @@ class Design:
 
     def new_points(self, count: int, rng: np.random.Generator) -> Array:
         """Such as a fit will be asked about."""
-        return (self.typical if self.fills_box else self.near)(count, rng)
+        is_open = self.fills_box or self.never_crossed
+        return self.switched(self.typical(count, rng) if is_open else self.near(count, rng, True))
 
-    def near(self, count: int, rng: np.random.Generator) -> Array:
-        """Points scattered about the rows, for measured inputs seldom fill their box."""
-        start, shape = np.arange(count) % len(self.y), (len(self.x), count)
+    def switched(self, points: Array) -> Array:
+        """With each input that has two values at one of them."""
+        return np.where(self.levels[:, None] == 2, points > 0.5, points)
+
+    def near(self, count: int, rng: np.random.Generator, in_line: bool = False) -> Array:
+        """Points scattered about the rows, for measured inputs seldom fill their box.
+
+        In line with a neighbour, inputs that depend on each other go on doing so.
+        """
+        start, shape = np.arange(count) % len(self.y), (1 if in_line else len(self.x), count)
         end = self._neighbours[start, rng.integers(_NEIGHBOURS - 1, size=count)]
         shares = rng.normal(0, _SCATTER, shape) * (rng.random(shape) < _MOVED)
         points: Array = self.x[:, start] + shares * (self.x[:, end] - self.x[:, start])

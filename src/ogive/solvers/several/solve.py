@@ -35,6 +35,7 @@ MOST_ENTRIES = 2 * 10**9
 
 _WIDEST_PARAMETERS = 500
 _STIFF = Plan(first_decay=0.03, first_update=math.inf)
+_USUAL = 4.0  # In interquartile ranges of y, from its median.
 _SETTLED_WEIGHTS = 0.02  # A mean change below this is no reason for a further descent.
 
 
@@ -108,6 +109,8 @@ class _Engine:
         self.task, self.rng, self.plan, self.noise = task, rng, _STIFF, task.samples.noise
         self.widest, self.weights = _checked_size(task), np.ones(len(task.samples))
         self.copies = self.weights if copies is None else copies
+        if self.noise.follows_fit:
+            self.weights = _first_weights(task.samples.y)
         self.table = self.new_table()
 
     def weigh(self, rows: Rows, weights: Array | None) -> None:
@@ -150,6 +153,13 @@ class _Engine:
         samples = self.task.samples
         root_weight = self.weights * (1.0 if samples.root_weight is None else samples.root_weight)
         return Table(samples, root_weight**2, self.copies, self.task.constraints.linear)
+
+
+def _first_weights(y: Array) -> Array:
+    """A value far beyond the others, such as the code for a failed run, would rule any start."""
+    low, middle, high = np.quantile(y, [0.25, 0.5, 0.75])
+    reach = _USUAL * (high - low) or np.inf
+    return np.asarray(1 / np.clip(abs(y - middle) / reach, 1, 1e50) ** 2)
 
 
 def _residuals(samples: Samples, table: Table, network: SigmoidSum, spent: float) -> Residuals:

@@ -102,7 +102,8 @@ def carried(
 
 def gap_near_rows(committee: Committee, network: SigmoidSum, rng: np.random.Generator) -> float:
     """What a network that follows the committee would add to the errors of rows left out."""
-    return Probe.at(committee, committee.design.near(_CHECKS, rng)).gap(network)
+    design = committee.design
+    return Probe.at(committee, design.switched(design.near(_CHECKS, rng))).gap(network)
 
 
 def error_of(committee: Committee, network: SigmoidSum, rng: np.random.Generator) -> float:
@@ -110,6 +111,7 @@ def error_of(committee: Committee, network: SigmoidSum, rng: np.random.Generator
     design, error = committee.design, committee.error
     count = _PRECISE_CHECKS if committee.is_quiet else _CHECKS
     points = np.hstack([design.typical(count, rng), design.near(_CHECKS // 4, rng)])
+    points = design.switched(points)
     probe = Probe.at(committee, points)
     if committee.is_quiet and not design.is_gridded.any():
         # A few rows at the edges rule the errors of rows left out. The variance is steadier.

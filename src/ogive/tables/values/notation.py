@@ -32,6 +32,7 @@ from ogive.tables.values.times import parse_clocks, parse_dates
 Array = NDArray[Any]
 
 _SAMPLE = 100  # cells that show a column's kind
+_SWITCH = {"false": 0.0, "true": 1.0}
 
 
 class Parsed(NamedTuple):
@@ -76,6 +77,8 @@ class Notation:
             texts = [*map(text_of, cells)]
             pairs = zip(ordinals_in(texts).numbers, texts, strict=True)
             return parse_numbers([number or text for number, text in pairs], ".")
+        if len(cells) and text_of(cells[0]).lower() in _SWITCH:
+            return np.array([_SWITCH.get(text_of(cell).lower(), np.nan) for cell in cells])
         decimal = self.decimal or decimal_mark(cells)
         if decimal is None:
             refuse_ambiguous(cells, self.delimiter)
