@@ -199,17 +199,6 @@ def test_numbers_as_labels_are_names_too():
     assert by_name.first == pytest.approx([0.5, 0.5], abs=0.01)
 
 
-@pytest.mark.parametrize("suffix", ["csv", "xlsx"])
-def test_true_and_false_in_a_file_are_one_and_zero(suffix, tmp_path):
-    frame, path = (
-        pd.DataFrame({"a": NEW[:30, 0], "on": NEW[:30, 1] > 0.5}),
-        tmp_path / f"a.{suffix}",
-    )
-    frame["z"] = frame.a + frame.on
-    (frame.to_csv if suffix == "csv" else frame.to_excel)(path, index=False)
-    assert np.array_equal(ogive.read_table(path).curve("on", "z").columns[0], frame.on)
-
-
 def test_a_simple_function_keeps_few_units():
     assert ogive.fit(NEW[:100, :2], NEW[:100, :2] @ [1, 2]).network.units <= 20
 

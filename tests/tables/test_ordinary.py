@@ -5,10 +5,12 @@ import re
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from click.testing import CliRunner
 
 from ogive.cli import main
+from ogive.tables import read_table
 from ogive.tables.curve_sets import read_curves
 
 RISE = [0.1, 0.2, 0.9, 2.7, 5.2, 6.6, 6.9, 7.0]
@@ -30,6 +32,23 @@ def test_zeros_are_readings_unless_x_is_a_time(read, name):
     rows = [[name, *2 ** np.arange(8)], ["a", *growth], ["b", *growth]]
     turned = "\n".join(",".join(map(str, row)) for row in rows)
     assert curves(read(turned, curves_in="rows")).y.tolist() == [growth, growth]
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx"])
+@pytest.mark.parametrize("first", [True, None])
+def test_true_and_false_are_one_and_zero(first, suffix, tmp_path):
+    switches, path = [first, *[False, True] * 3, False], tmp_path / f"a.{suffix}"
+    frame = pd.DataFrame({"dose": range(8), "on": switches, "y": RISE})
+    (frame.to_csv if suffix == "csv" else frame.to_excel)(path, index=False)
+    found, _ = read_table(path).curve("on", "y").columns
+    np.testing.assert_array_equal(found, np.array(switches, float))
+
+
+@pytest.mark.parametrize("row", [1, 5])
+def test_false_among_numbers_is_no_zero(read, row):
+    readings = [*RISE[:row], "FALSE", *RISE[row + 1 :]]
+    with pytest.raises(ValueError, match=f"line {row + 2}: 'FALSE'"):
+        read(text("dose,y", range(8), readings)).curve("dose", "y")
 
 
 def test_a_blank_may_follow_the_standards(read):

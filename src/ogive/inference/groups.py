@@ -102,9 +102,7 @@ class JointEvidence:
         evidence.root = root
         evidence.variance = np.square(self.noise.observation / evidence.stats["scale"])
         (verdict,), _ = verdicts(evidence, np.array([joint.status.code]), network.axis)
-        if (
-            joint.status == Status.STEP_LIMIT
-        ):  # The usual advice, to start from here, has no option.
+        if joint.status == Status.STEP_LIMIT:  # The usual advice, `start=`, is not for groups.
             verdict = verdict._replace(caveats=(Caveat(Concern.NOT_CONVERGED, cause="groups"),))
         uncertainty = Uncertainty(
             StandardErrors(*(each[0] for each in evidence.stderr)),

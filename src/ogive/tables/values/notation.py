@@ -77,7 +77,8 @@ class Notation:
             texts = [*map(text_of, cells)]
             pairs = zip(ordinals_in(texts).numbers, texts, strict=True)
             return parse_numbers([number or text for number, text in pairs], ".")
-        if len(cells) and text_of(cells[0]).lower() in _SWITCH:
+        # A FALSE among numbers is a spreadsheet's failed formula, and no zero.
+        if all(text_of(cell).lower() in _SWITCH or kind_of(cell) == GAP for cell in cells):
             return np.array([_SWITCH.get(text_of(cell).lower(), np.nan) for cell in cells])
         decimal = self.decimal or decimal_mark(cells)
         if decimal is None:
