@@ -97,7 +97,8 @@ class Network(SigmoidSum):
         """(first, total): each input's share of the variance, alone and with its interactions.
 
         The inputs vary evenly and independently over `domain`, a (low, high) for each, in order
-        or by name. By default that is the fitted one.
+        or by name. By default that is the fitted one. An input that had two values takes only
+        its low and its high.
         """
         return sobol(self, domain)
 

@@ -151,6 +151,15 @@ def test_a_switch_is_judged_at_its_two_values(noise):
     assert 0.7 * noise < ogive.fit(x, y).validation_rmse < 1.5 * noise + 1e-3
 
 
+def test_a_switch_takes_only_its_two_values_in_the_indices(tmp_path):
+    x = np.column_stack([NEW[:60, :2], NEW[:60, 2] > 0.5])
+    ogive.fit(x, x @ [1, 2, 1]).save(tmp_path / "fit.json")
+    loaded = ogive.load(tmp_path / "fit.json")
+    variances = np.array([1 / 12, 4 / 12, 1 / 4])
+    assert loaded.network.sobol([(0, 1)] * 3).first == pytest.approx(1.5 * variances, abs=0.003)
+    assert loaded.summary().count("these two only") == 1
+
+
 def test_a_copied_input_is_judged_where_it_is_one():
     x = NEW[:150, [0, 1, 0]]
     assert ogive.fit(x, np.exp(x[:, 0]) * (1 + x[:, 1])).validation_rmse < 1e-4

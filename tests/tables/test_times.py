@@ -120,6 +120,21 @@ def test_years_of_two_digits_keep_a_series_together(column, form, years):
     assert_array_equal(column(*(day.strftime(form) for day in days)), np.array(days, "M8[us]"))
 
 
+@pytest.mark.parametrize("step", ["MS", "QS", "-1MS"])
+def test_months_as_spreadsheets_show_them(read, column, step):
+    months = pd.date_range("1999-04-01", periods=30, freq=step)
+    labels = months.strftime("%b-%y")
+    assert_array_equal(column(*labels), months.to_numpy())
+    wide = pd.DataFrame(np.arange(90).reshape(3, 30) ** 1.5, ["north", "south", "east"], labels)
+    assert_array_equal(read(wide.to_csv()).curve(None, "south").columns[0], months.to_numpy())
+
+
+@pytest.mark.parametrize("form", ["%b-%d", "%d-%b", "%b %d"])
+def test_days_without_their_year_are_refused(column, form):
+    with pytest.raises(ValueError, match="is a date without a clear year"):
+        column(*pd.date_range("2021-01-10", periods=30).strftime(form))
+
+
 def test_durations_as_pandas_writes_them(read):
     hours = pd.to_timedelta(np.arange(-50, 50, 7), "h")
     table = read(pd.DataFrame({"time": hours, "v": 1}).to_csv(index=False))

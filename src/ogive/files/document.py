@@ -110,7 +110,8 @@ def read_network(document: dict[str, Any], key: str = "network") -> SigmoidSum:
             "the axis needs a name, and a knee of 0 or more, for each input or for none"
         )
     origins = tuple(origin.tolist()) if origin.ndim else float(origin)
-    axis = Axis(scale, origins, tuple(knee.tolist()), tuple(map(str, names)))
+    switches = tuple(map(int, entries["axis"].get("switches", [])))
+    axis = Axis(scale, origins, tuple(knee.tolist()), tuple(map(str, names)), switches)
     return SigmoidSum.on_axis(axis, parameters, _read_domain(entries["domain"], scale, shape))
 
 

@@ -114,6 +114,9 @@ def read_samples(
     axis = Axis.around(present, scale) if centred or scale == "date" else Axis(scale)
     if x.shape[1:] == (len(names),):
         axis = replace(axis, names=names)
+    if x.ndim == 2:
+        is_switch = ((present == present.min(axis=0)) != (present == present.max(axis=0))).all(0)
+        axis = replace(axis, switches=tuple(np.flatnonzero(is_switch).tolist()))
     samples = Samples.of(axis, x, y, noise, is_gap)
     for name, (low, high) in ("x", samples.span), ("y", samples.y_span):
         is_tiny = (high > low) & (high - low < 1 / LARGEST_VALUE)

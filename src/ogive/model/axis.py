@@ -27,13 +27,15 @@ class Axis:
     over the data. On a date axis `origin` counts whole days since 1970-01-01.
 
     With several inputs the scale is linear and `origin` has one entry for each. An input with a
-    `knee` above 0 is seen as asinh(x / knee): a logarithm that goes on through zero.
+    `knee` above 0 is seen as asinh(x / knee): a logarithm that goes on through zero. `switches`
+    are the inputs that had just two values, between which a network means nothing.
     """
 
     scale: Scale = "linear"
     origin: float | tuple[float, ...] = 0.0
     knee: tuple[float, ...] = ()
     names: tuple[str, ...] = field(default=(), compare=False)
+    switches: tuple[int, ...] = field(default=(), compare=False)
 
     @classmethod
     def around(cls, x: NDArray[Any], scale: Scale = "linear") -> "Axis":

@@ -26,9 +26,10 @@ def sobol(network: SigmoidSum, domain: ArrayLike | None) -> Indices:
 
     low, high = _read_box(network, domain)
     inputs, sequence = network.inputs, qmc.Sobol(2 * network.inputs, rng=0)
-    blocks = []
+    is_switch, blocks = np.isin(np.arange(inputs), network.axis.switches), []
     for _ in range(_POINTS // _BLOCK):
-        shares = np.hsplit(sequence.random(_BLOCK), 2)
+        halves = np.hsplit(sequence.random(_BLOCK), 2)
+        shares = (np.where(is_switch, each >= 0.5, each) for each in halves)
         first, second = (network.axis.to_u(low + (high - low) * each) for each in shares)
         mixed = (np.where(own, second, first) for own in np.eye(inputs, dtype=bool))
         blocks.append([network.at_u(each) for each in (first, second, *mixed)])

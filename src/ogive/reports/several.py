@@ -38,7 +38,8 @@ def inputs_in_words(network: Network) -> list[str | Table]:
     rows = [["input", "from", "to", "Sobol first", "total", ""]]
     for j in np.sort(np.argsort(-total, kind="stable")[:_MOST_LISTED]):
         name = f"x{j + 1} {' '.join(network.names[j].split()) if network.names else ''}".strip()
-        ends, remark = (show_x(each[j]) for each in network.domain), "logarithmic" * bool(knees[j])
+        ends = (show_x(each[j]) for each in network.domain)
+        remark = "these two only" if j in network.axis.switches else "logarithmic" * bool(knees[j])
         rows.append([name, *ends, f"{first[j]:.3f}", f"{total[j]:.3f}", remark])
     note = (
         "The indices are shares of the variance, alone and with interactions, if the inputs vary "

@@ -7,7 +7,17 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from ogive.tables.values.cells import CLOCK, NUMBER, TEXT, UNIT, Cell, kind_of, quoted, text_of
+from ogive.tables.values.cells import (
+    CLOCK,
+    DAY_AND_MONTH,
+    NUMBER,
+    TEXT,
+    UNIT,
+    Cell,
+    kind_of,
+    quoted,
+    text_of,
+)
 from ogive.tables.values.notation import Array, Notation, Parsed
 from ogive.tables.values.times import DAY, past_midnight
 
@@ -59,6 +69,8 @@ def bad_cell(row: int, place: str, cell: Cell, name: str, notation: Notation) ->
         cause = f"is in {unit} where other cells are in {notation.kind}; write all in one unit"
     elif notation.kind == NUMBER and re.fullmatch(r"1[:/][\d,]+", text_of(cell)):
         cause = "is a ratio; write it as one number, such as 100 or 0.01 for 1:100"
+    elif DAY_AND_MONTH.fullmatch(text_of(cell)):
+        cause = "is a date without a clear year; write the years with four digits"
     return Fault(row, f"{place}: {quoted(cell)} in column {quoted(name)} {cause}")
 
 

@@ -48,13 +48,15 @@ DURATION = re.compile(
     r"(?:(\d+(?:\.\d+)?) ?s)?(?<=[dhmns])",
     re.IGNORECASE,
 )
-_MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zA-Z]{0,6}\.?"
+_SHORT_MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+_MONTH = rf"{_SHORT_MONTH}[a-zA-Z]{{0,6}}\.?"
+DAY_AND_MONTH = re.compile(rf"\d\d?[-/. ]+{_MONTH}|{_MONTH}[-/ ]\d\d?")
 DATE_TIME = re.compile(
     r"(?:(?i:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
     r"(?P<day>\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d{4}|\d\d)"
     rf"|\d{{4}}[- ]?(?:Q\d|M\d\d)"
     rf"|\d{{8}}|\d{{4}}[-/]\d\d|\d\d?/\d{{4}}|(?:\d\d?|\d{{4}})[-/. ]+{_MONTH}[-/, ]+\d{{1,4}}"
-    rf"|{_MONTH}[-/ ](?:\d\d?,? )?\d{{4}})"
+    rf"|{_MONTH}[-/ ](?:\d\d?,? )?\d{{4}}|{_SHORT_MONTH}-\d\d)"
     r"(?:(?:T|,? +)(?P<clock>\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[AaPp][Mm])?)"
     r" ?(?:Z|UTC|GMT)?(?P<zone>[-+]\d\d(?::?\d\d)?)?)?"
 )

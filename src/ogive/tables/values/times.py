@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from datetime import datetime
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +19,7 @@ _CLEAR_FORMATS += ["%Y%m%d"]
 _ORDERED_FORMATS = {True: ["%d %m %Y"], False: ["%m %d %Y"]}
 _YEAR_LAST = re.compile(r"\d\d?([-/.])\d\d?[-/.]\d+")
 _PERIOD = re.compile(r"(\d{4})[- ]?([QM])(\d+)")  # a quarter or a month
-_SHORT_YEAR = re.compile(r"(\d\d?\W+\w+\W+)(\d\d)")
+_SHORT_YEAR = re.compile(r"(\d\d?\W+\w+\W+|\D+-)(\d\d)")
 _LATEST_YEAR = 2049  # that two digits can mean, as in spreadsheets
 _NANOSECOND_YEARS = np.array(["1678", "2262"], "M8[us]")
 
@@ -119,7 +120,9 @@ def _with_centuries(days: list[str]) -> list[str]:
     """Write out years of two digits so that they lie as close together as they can."""
     matches = [_SHORT_YEAR.fullmatch(day) for day in days]
     years = list(dict.fromkeys(int(match[2]) for match in matches if match))
-    if not years:
+    # Spreadsheets write January 2021 as Jan-21. Beside Jan-22, it may be a day.
+    months = (match[1] for match in matches if match and match[1][0].isalpha())
+    if not years or any(earlier == later for earlier, later in pairwise(months)):
         return days
     # If every year occurs, the series ends with its last row.
     end = min(reversed(years), key=lambda end: max((end - year) % 100 for year in years))
