@@ -52,12 +52,9 @@ def assess_several(solution: Blend) -> Assessment:
         uncertainty, spent = _of_committee(solution, solution.committee), 0.0
         uncertainty = doubted(solution, solution.committee, uncertainty)
         at_rows = solution.row_error
-    if (
-        design.repeats == 1
-        and design.is_gridded.any()
-        and uncertainty.validation > CHANCE * at_rows
-    ):
-        uncertainty = uncertainty._replace(at_levels=None if design.never_crossed else at_rows)
+    is_grid = design.is_gridded.any() and design.repeats == 1 and not design.never_crossed
+    if is_grid and uncertainty.validation > CHANCE * at_rows:
+        uncertainty = uncertainty._replace(at_levels=at_rows)
     uncertainty = between_settings(solution, design, uncertainty)
     uncertainty = off_the_sweeps(solution, design, uncertainty)
     caveats = _caveats(solution, design, spent, uncertainty.validation)

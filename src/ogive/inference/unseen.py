@@ -66,9 +66,7 @@ def between_rows(solution: Blend, design: Design, uncertainty: Uncertainty) -> U
     variance = leverage(table, member.point, member.decay, network.axis.to_u(x))
     variance = variance * (member.error * table.scale) ** 2 + squares[gaps <= gap].mean(axis=0)
     error = max(uncertainty.validation, math.sqrt(variance[: len(new)].mean()))
-    variance = variance[len(new) :] + (_LEAST_DOUBT * error) ** 2
-    doubt = doubt_network(design, table, x[len(new) :], variance)
-    return uncertainty._replace(validation=error, doubt=doubt, band_root=uncertainty.root)
+    return _expecting(error, design, uncertainty, x[len(new) :], variance[len(new) :])
 
 
 def doubted(solution: Blend, committee: Committee, uncertainty: Uncertainty) -> Uncertainty:
@@ -101,7 +99,14 @@ def off_the_sweeps(solution: Blend, design: Design, uncertainty: Uncertainty) ->
     error = math.sqrt(uncertainty.validation**2 + np.mean(unseen[:_NEW_POINTS]))
     x = design.in_x(points[:, _NEW_POINTS:])
     variance = _variance(solution, uncertainty, x) + unseen[_NEW_POINTS:]
-    doubt = doubt_network(design, table, x, variance + (_LEAST_DOUBT * error) ** 2)
+    return _expecting(error, design, uncertainty, x, variance)
+
+
+def _expecting(
+    error: float, design: Design, uncertainty: Uncertainty, x: Array, variance: Array
+) -> Uncertainty:
+    """With this error at new points, and bands that follow the variance at x."""
+    doubt = doubt_network(design, design.table, x, variance + (_LEAST_DOUBT * error) ** 2)
     return uncertainty._replace(validation=error, doubt=doubt, band_root=uncertainty.root)
 
 

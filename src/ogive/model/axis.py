@@ -2,7 +2,7 @@
 
 import datetime
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -53,6 +53,10 @@ class Axis:
         if scale == "log":
             u = u[np.isfinite(u)]  # A dose of zero lies at minus infinity.
         return cls(scale, _origin(u.item(u.argmin()), u.item(u.argmax())) if u.size else 0.0)
+
+    def with_knees(self, knee: tuple[float, ...]) -> "Axis":
+        """The same axis of several inputs, with these logarithms. They need no origin."""
+        return replace(self, knee=knee, origin=tuple(np.where(knee, 0.0, self.origin).tolist()))
 
     @property
     def origin_date(self) -> np.datetime64:

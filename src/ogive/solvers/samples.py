@@ -76,8 +76,7 @@ class Samples:
 
     def with_knees(self, knee: tuple[float, ...]) -> "Samples":
         """The same samples of several inputs, on an axis with these logarithms."""
-        origin = tuple(np.where(knee, 0.0, self.axis.origin).tolist())
-        axis = replace(self.axis, knee=knee, origin=origin)
+        axis = self.axis.with_knees(knee)
         return replace(self, axis=axis, u=axis.to_u(self.x), span=_pair(axis.to_u(self.domain)))
 
     def __len__(self) -> int:

@@ -67,8 +67,8 @@ class Survey:
         for j in wide.tolist():
             knee[j] = self._is_tamer_in_logarithm(j) * float(f"{self.low[j] / 2:.0e}")
         if knee.any():
-            x, origin = self.in_x(self.shares), np.where(knee, 0.0, self.axis.origin)
-            self.axis = Axis(origin=tuple(origin.tolist()), knee=tuple(knee.tolist()))
+            x = self.in_x(self.shares)
+            self.axis = self.axis.with_knees(tuple(knee.tolist()))
             low, high = self.axis.to_u([self.low, self.high])
             self.shares = (self.axis.to_u(x) - low) / (high - low)
             self._values = dict(zip(map(bytes, self.shares), self.y, strict=True))
