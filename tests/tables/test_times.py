@@ -129,10 +129,15 @@ def test_months_as_spreadsheets_show_them(read, column, step):
     assert_array_equal(read(wide.to_csv()).curve(None, "south").columns[0], months.to_numpy())
 
 
-@pytest.mark.parametrize("form", ["%b-%d", "%d-%b", "%b %d"])
+@pytest.mark.parametrize("form", ["%b-%d", "%d-%b", "%b %d", "%d %B"])
 def test_days_without_their_year_are_refused(column, form):
     with pytest.raises(ValueError, match="is a date without a clear year"):
         column(*pd.date_range("2021-01-10", periods=30).strftime(form))
+
+
+def test_a_word_that_starts_like_a_month_is_called_no_date(column):
+    with pytest.raises(ValueError, match="'Marker 3' in column 'time' is not a finite number"):
+        column("1", "2", "Marker 3", "4", "5")
 
 
 def test_durations_as_pandas_writes_them(read):

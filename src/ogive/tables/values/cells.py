@@ -50,7 +50,8 @@ DURATION = re.compile(
 )
 _SHORT_MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 _MONTH = rf"{_SHORT_MONTH}[a-zA-Z]{{0,6}}\.?"
-DAY_AND_MONTH = re.compile(rf"\d\d?[-/. ]+{_MONTH}|{_MONTH}[-/ ]\d\d?")
+_TRUE_MONTH = rf"{_SHORT_MONTH}(?i:r?uary|ch|il|e|y|ust|t|t?ember|ober)?\.?"  # and no Marker 3
+DAY_AND_MONTH = re.compile(rf"\d\d?[-/. ]+{_TRUE_MONTH}|{_TRUE_MONTH}[-/ ]\d\d?")
 DATE_TIME = re.compile(
     r"(?:(?i:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
     r"(?P<day>\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d{4}|\d\d)"
